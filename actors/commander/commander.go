@@ -1,0 +1,46 @@
+// Package commander is the host of the room: the agent that talks with the
+// user and gives work to the others.
+package commander
+
+import (
+	_ "embed"
+	"fmt"
+
+	"orkas/events"
+	"orkas/internal/agent"
+	"orkas/internal/config"
+	"orkas/internal/engine"
+	"orkas/projections"
+)
+
+//go:embed prompt.md
+var prompt string
+
+// New returns the commander of a team, with tools of its own.
+func New(brief agent.Brief, team config.Team) *agent.Agent {
+	roster := "Your agents:"
+	for _, member := range team {
+		roster += fmt.Sprintf("\n- %s: %s", member.Name, member.Description)
+	}
+	return agent.New(role{}, brief, []string{prompt, roster}, dispatchTool(team))
+}
+
+type role struct{}
+
+func (role) Sees(e *events.Event) bool { return projections.InSlice(events.Commander, e) }
+
+func (role) Apply(loop *engine.Loop, e *events.Event) bool {
+	switch {
+	case projections.IsDispatch(e):
+		loop.Started(e.Data.Call)
+	case projections.IsReport(e):
+		loop.Finished(e.Data.Call, e.Data.Text)
+	case e.Kind == events.Message && e.From == events.User:
+		loop.Hear(e.Seq, e.Data.Text)
+	default:
+		return false
+	}
+	return true
+}
+
+func (role) Audience() (name, call string) { return events.User, "" }

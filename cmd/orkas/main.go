@@ -1,0 +1,99 @@
+// Orkas is a local-first workspace where one chat directs a team of AI agents.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"orkas/internal/display"
+	"orkas/internal/version"
+	"orkas/sandbox"
+)
+
+// The exit statuses other than 0.
+const (
+	exitFailed  = 1
+	exitUsage   = 2
+	exitStopped = 130
+)
+
+// exitError is an error with an exit status of its own.
+type exitError struct {
+	status int
+	error
+}
+
+func usageError(format string, args ...any) error {
+	return exitError{exitUsage, fmt.Errorf(format, args...)}
+}
+
+func main() {
+	sandbox.ServeIfKeeper()
+	os.Exit(execute(rootCommand()))
+}
+
+func rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "orkas",
+		Short: "One chat directs a team of AI agents, in the current folder",
+		Example: `  export OPENAI_API_KEY=... ORKAS_MODEL=openai/MODEL
+  orkas run "Find out why the tests fail, and fix it"
+  orkas replay`,
+		Version:       version.Number,
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.SetVersionTemplate("orkas {{.Version}}\n")
+	root.AddCommand(
+		runCommand(), resumeCommand(), stopCommand(), listCommand(), statusCommand(), replayCommand(),
+		blobCommand(), watchCommand(), observeCommand(), hostCommand(), serveCommand(), versionCommand(),
+	)
+	root.InitDefaultCompletionCmd()
+	return root
+}
+
+func execute(root *cobra.Command) int {
+	// Whatever cobra refuses before a command runs is wrong usage.
+	status := exitUsage
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		err := cmd.ValidateFlagGroups()
+		if err == nil {
+			status = exitFailed
+		}
+		return err
+	}
+	for _, group := range root.Commands() {
+		if group.HasSubCommands() {
+			// Without this, cobra answers an unknown subcommand with help and success.
+			group.Args, group.RunE = cobra.NoArgs, func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+		}
+	}
+	cmd, err := root.ExecuteC()
+	if err == nil {
+		return 0
+	}
+	if exit, ok := errors.AsType[exitError](err); ok {
+		status = exit.status
+	}
+	fmt.Fprintln(os.Stderr, "orkas:", display.Safe(err.Error()))
+	if status == exitUsage {
+		fmt.Fprintf(os.Stderr, "See `%s --help`.\n", cmd.CommandPath())
+	}
+	return status
+}
+
+func versionCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "version", Short: "Print the version", Args: cobra.NoArgs}
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = func(*cobra.Command, []string) error {
+		if *asJSON {
+			return printJSON(map[string]string{"version": version.Number})
+		}
+		_, err := fmt.Println("orkas", version.Number)
+		return err
+	}
+	return cmd
+}

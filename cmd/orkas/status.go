@@ -1,0 +1,113 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"orkas/internal/client"
+	"orkas/internal/control"
+	"orkas/internal/display"
+)
+
+// tableRows is how many conversations a list for people shows unless it is told otherwise.
+const tableRows = 50
+
+const cellBytes = 200
+
+func listCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "list", Short: "List conversations, newest first", Args: cobra.NoArgs}
+	asJSON := jsonFlag(cmd)
+	here := cmd.Flags().Bool("here", false, "only those of the current folder")
+	limit := cmd.Flags().Uint16("limit", 0, fmt.Sprintf("at most `N`, or all if 0 (default %d, and all with --json)", tableRows))
+	cmd.RunE = withHost(func(ctx context.Context, c *client.Client, _ []string) (err error) {
+		query := control.Query{Limit: int(*limit)}
+		clipped := !*asJSON && !cmd.Flags().Changed("limit")
+		if clipped {
+			query.Limit = tableRows + 1
+		}
+		if *here {
+			if query.Workspace, err = workspace(); err != nil {
+				return err
+			}
+		}
+		listings, err := c.List(ctx, query)
+		if err != nil {
+			return err
+		}
+		if *asJSON {
+			return printJSON(listings...)
+		}
+		if clipped && len(listings) > tableRows {
+			listings = listings[:tableRows]
+			defer note("There are older ones: --limit 0 shows all.")
+		}
+		return printListings(listings)
+	})
+	return cmd
+}
+
+func newTable() *tabwriter.Writer { return tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0) }
+
+func printListings(listings []control.Listing) error {
+	if len(listings) == 0 {
+		note("No conversations yet: `orkas run PROMPT` starts one.")
+		return nil
+	}
+	table := newTable()
+	fmt.Fprintln(table, "ID\tSTATE\tUPDATED\tWORKSPACE\tTITLE")
+	for _, l := range listings {
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", l.ID, l.State, l.Updated.Local().Format("2006-01-02 15:04"),
+			display.Line(l.Workspace, cellBytes), display.Safe(l.Title))
+	}
+	return table.Flush()
+}
+
+func statusCommand() *cobra.Command {
+	cmd := conversationCommand("status [ID]", "Show a conversation's state, tasks and usage")
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = withHost(func(ctx context.Context, c *client.Client, args []string) error {
+		query, err := queryFor(args)
+		if err != nil {
+			return err
+		}
+		status, err := c.Status(ctx, query)
+		if err != nil {
+			return err
+		}
+		if *asJSON {
+			return printJSON(status)
+		}
+		return printStatus(&status)
+	})
+	return cmd
+}
+
+func printStatus(s *control.Status) error {
+	state, cost := string(s.State), "cost unknown"
+	if s.State == control.Interrupted {
+		state += fmt.Sprintf(" (%s); `orkas resume %s` carries it on", s.Reason, s.ID)
+	}
+	if s.Usage.CostUSD != nil {
+		cost = fmt.Sprintf("$%.4f", *s.Usage.CostUSD)
+	}
+	table := newTable()
+	for _, row := range [][2]string{
+		{"id", s.ID}, {"title", s.Title}, {"state", state}, {"workspace", s.Workspace}, {"model", s.Model}, {"floor", s.Floor},
+		{"usage", fmt.Sprintf("%d tokens in, %d out, %s", s.Usage.InputTokens, s.Usage.OutputTokens, cost)},
+	} {
+		fmt.Fprintf(table, "%s\t%s\n", row[0], display.Safe(row[1]))
+	}
+	if len(s.Tasks) > 0 {
+		fmt.Fprintln(table, "\nTASK\tAGENT\tSTATUS\tTITLE\tRESULT")
+	}
+	for _, task := range s.Tasks {
+		fmt.Fprintf(table, "%d\t%s\t%s\t%s\t%s\n", task.Index, display.Safe(task.Assignee), task.Status,
+			display.Line(task.Title, 40), display.Line(cmp.Or(task.Reason, task.Summary), 80))
+	}
+	return table.Flush()
+}

@@ -1,0 +1,25 @@
+package events
+
+import "strings"
+
+// All stands for every conversation, or every sender, in a subject.
+const All = "*"
+
+const chatPrefix = "orkas.chat."
+
+// SaySubject carries a sender's proposals to the floor. The floor takes the
+// sender's name from the subject, so NATS permissions decide who may speak as whom.
+func SaySubject(conversation, sender string) string {
+	return chatPrefix + conversation + ".say." + sender
+}
+
+// EventSubject carries committed events.
+func EventSubject(conversation string) string { return chatPrefix + conversation + ".event" }
+
+// LiveSubject carries the events that are not journaled.
+func LiveSubject(conversation string) string { return chatPrefix + conversation + ".live" }
+
+// SenderOf returns the sender that a say subject names.
+func SenderOf(subject string) string {
+	return subject[strings.LastIndexByte(subject, '.')+1:]
+}

@@ -1,0 +1,119 @@
+package bus
+
+import (
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/rs/zerolog"
+
+	"orkas/events"
+	"orkas/journal"
+)
+
+// Feed is the one subscription to a conversation's events that its actors
+// share, so that each event is decoded once however large the team is. The
+// events that it hands out are unsealed, and must not be changed.
+type Feed struct {
+	subscription *nats.Subscription
+	heartbeat    *time.Timer
+
+	mu        sync.Mutex
+	cursor    Cursor
+	past      []*events.Event
+	listeners map[*listener]bool
+	closed    bool
+}
+
+type listener struct {
+	wants   func(*events.Event) bool
+	deliver func(*events.Event)
+}
+
+// OpenFeed reads a conversation from the journal and follows it on the bus.
+func OpenFeed(conn *nats.Conn, store *journal.Journal, conversation string, log zerolog.Logger) (*Feed, error) {
+	f := &Feed{listeners: map[*listener]bool{}}
+	f.cursor = Cursor{Conversation: conversation, Read: store.Scan, Deliver: func(e *events.Event, _ []byte) error {
+		if err := e.Unseal(store.Blob); err != nil {
+			return err
+		}
+		f.fanOut(e)
+		return nil
+	}}
+	advance := func(step func() error) {
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		if f.closed {
+			return
+		}
+		if err := step(); err != nil {
+			log.Error().Err(err).Msg("follow the conversation")
+		}
+		f.heartbeat.Reset(Heartbeat)
+	}
+
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	err := f.cursor.CatchUp()
+	if err != nil {
+		return nil, err
+	}
+	f.subscription, err = conn.Subscribe(events.EventSubject(conversation), func(msg *nats.Msg) {
+		advance(func() error {
+			e, err := events.Decode(msg.Data)
+			if err != nil {
+				return err
+			}
+			return f.cursor.Offer(e, msg.Data)
+		})
+	})
+	if err != nil {
+		return nil, err
+	}
+	f.heartbeat = time.AfterFunc(Heartbeat, func() { advance(f.cursor.CatchUp) })
+	return f, nil
+}
+
+func (f *Feed) fanOut(e *events.Event) {
+	f.past = append(f.past, e)
+	for l := range f.listeners {
+		if l.wants(e) {
+			l.deliver(e)
+		}
+	}
+}
+
+// Head is the last event that the feed has.
+func (f *Feed) Head() uint64 {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.cursor.Seq
+}
+
+// Listen returns the wanted events so far, and passes later ones to deliver,
+// which must not block, until stop is called.
+func (f *Feed) Listen(wants func(*events.Event) bool, deliver func(*events.Event)) (past []*events.Event, stop func()) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, e := range f.past {
+		if wants(e) {
+			past = append(past, e)
+		}
+	}
+	l := &listener{wants, deliver}
+	f.listeners[l] = true
+	return past, func() {
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		delete(f.listeners, l)
+	}
+}
+
+// Close ends the subscription. The feed does not touch the journal afterwards.
+func (f *Feed) Close() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.closed = true
+	f.heartbeat.Stop()
+	_ = f.subscription.Unsubscribe() // fails only if the bus has closed already
+}

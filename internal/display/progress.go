@@ -1,0 +1,158 @@
+package display
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"orkas/events"
+	"orkas/projections"
+)
+
+const (
+	redrawInterval = 80 * time.Millisecond
+	boardRows      = 10
+	// tailRunes is how much of a reply that is being written the board shows.
+	tailRunes = 50
+	thinking  = "thinking"
+)
+
+var spinner = []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
+
+// Progress shows a turn as it runs: a line for each thing that happens and,
+// on a terminal, a board below them with what each agent is doing now.
+type Progress struct {
+	out    io.Writer
+	colour palette
+	// ticker is nil without a board.
+	ticker *time.Timer
+
+	mu    sync.Mutex
+	board map[int]*activity
+	calls projections.Calls
+	drawn int
+	frame int
+}
+
+// activity is one agent's row on the board.
+type activity struct {
+	who, doing string
+	tail       []rune
+	since      time.Time
+}
+
+// NewProgress writes to out until it is closed.
+func NewProgress(out io.Writer) *Progress {
+	p := &Progress{out: out, colour: paletteFor(out), board: map[int]*activity{}}
+	if understandsEscapes(out) {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.ticker = time.AfterFunc(redrawInterval, p.tick)
+	}
+	return p
+}
+
+// Show takes the turn's next event, committed or live.
+func (p *Progress) Show(e *events.Event) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	entry, _ := projections.Transcribe(e)
+	if p.ticker != nil {
+		p.track(e, entry)
+	}
+	if worthALine(e, entry) {
+		p.draw(p.colour.brief(entry) + "\n")
+	}
+}
+
+// Close removes the board.
+func (p *Progress) Close() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.ticker != nil {
+		p.ticker.Stop()
+		p.ticker, p.board = nil, nil
+		p.draw("")
+	}
+}
+
+// worthALine leaves out what the user typed and what the caller reports: the answer and how the turn ended.
+func worthALine(e *events.Event, entry projections.Entry) bool {
+	switch e.Kind {
+	case events.Message:
+		return e.From != events.User && !e.AddressedTo(events.User)
+	case events.ToolResult:
+		return entry.Failed && e.From != events.Floor
+	case events.TurnStarted, events.TurnEnded:
+		return false
+	case events.TurnInterrupted:
+		return e.Data.Status != events.Parked
+	}
+	return strings.TrimSpace(entry.Text) != ""
+}
+
+func (p *Progress) track(e *events.Event, entry projections.Entry) {
+	set := func(task int, name, doing string) {
+		p.board[task] = &activity{who: projections.Label(name, task), doing: doing, since: e.Time}
+	}
+	p.calls.Apply(e)
+	switch {
+	case e.Kind == events.Delta && p.board[e.Task] != nil:
+		row := p.board[e.Task]
+		row.tail = append(row.tail, []rune(e.Data.Text)...)
+		row.tail = row.tail[max(len(row.tail)-tailRunes, 0):]
+	case e.Kind == events.TaskEnded:
+		delete(p.board, e.Task)
+	case e.Kind == events.ToolCall:
+		set(e.Task, e.From, entry.Tool+" "+entry.Text)
+	case projections.IsDispatch(e):
+		set(0, events.Commander, "waiting for the team")
+		set(e.Task, e.Recipient(), "queued")
+	case e.Kind == events.TaskStarted, e.Kind == events.ToolResult && len(p.calls.Open[e.Task]) == 0:
+		set(e.Task, e.Recipient(), thinking)
+	case e.Kind == events.Message && len(p.calls.Open[0]) == 0:
+		set(0, events.Commander, thinking)
+	}
+}
+
+func (p *Progress) tick() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.ticker != nil {
+		p.frame++
+		p.draw("")
+		p.ticker.Reset(redrawInterval)
+	}
+}
+
+// draw erases the board, writes lines in its place and draws it again below them.
+func (p *Progress) draw(lines string) {
+	var screen strings.Builder
+	if p.drawn > 0 {
+		fmt.Fprintf(&screen, "\r\x1b[%dA\x1b[J", p.drawn)
+	}
+	screen.WriteString(lines)
+	rows := p.rows()
+	if p.drawn = len(rows); p.drawn > 0 {
+		// With wrapping off each row is one line, however narrow the terminal.
+		screen.WriteString("\x1b[?7l" + strings.Join(rows, "\n") + "\x1b[?7h\n")
+	}
+	_, _ = io.WriteString(p.out, screen.String()) // a turn does not fail for want of its progress
+}
+
+func (p *Progress) rows() (rows []string) {
+	for _, task := range slices.Sorted(maps.Keys(p.board)) {
+		if len(rows) == boardRows {
+			return append(rows, p.colour.paint(dim, fmt.Sprintf("  and %d more", len(p.board)-boardRows)))
+		}
+		row := p.board[task]
+		rows = append(rows, fmt.Sprintf("%c %s %s", spinner[p.frame%len(spinner)], p.colour.paint(bold, Safe(row.who)), p.colour.paint(dim,
+			time.Since(row.since).Truncate(time.Second).String()+" "+Line(cmp.Or(string(row.tail), row.doing), lineBytes))))
+	}
+	return rows
+}

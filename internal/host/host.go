@@ -1,0 +1,176 @@
+// Package host wires the journal, the bus and the actors into the one process that owns a home.
+package host
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/asynkron/protoactor-go/actor"
+	"github.com/cockroachdb/pebble/v2/vfs"
+	"github.com/rs/zerolog"
+
+	"orkas/internal/bus"
+	"orkas/internal/control"
+	"orkas/internal/home"
+	"orkas/internal/version"
+	"orkas/journal"
+)
+
+const (
+	// IdleTimeout is how long a background host stays without a client or a turn.
+	IdleTimeout = 10 * time.Minute
+	// closeTimeout bounds the wait for actors, which a failed disk may have stuck.
+	closeTimeout = 3 * time.Second
+)
+
+// Options configure a host.
+type Options struct {
+	Home home.Home
+	Log  zerolog.Logger
+	// FS holds the journal.
+	FS vfs.FS
+	// IdleTimeout is 0 for a host in the foreground, which stays until it is stopped.
+	IdleTimeout time.Duration
+	// Middleware wraps how each actor of a conversation receives its messages.
+	Middleware []actor.ReceiverMiddleware
+}
+
+// Host serves one home.
+type Host struct {
+	Options
+	info     control.HostInfo
+	journal  *journal.Journal
+	bus      *bus.Server
+	system   *actor.ActorSystem
+	root     *actor.PID
+	rooms    roomTable
+	listener net.Listener
+
+	// leaving ends when the host is to shut down.
+	leaving context.Context
+	leave   context.CancelFunc
+	// calls is held, shared, by each control call that may use the journal.
+	calls sync.RWMutex
+}
+
+// Start opens a home and serves its socket. The caller holds the home's host lock, and must call Wait.
+func Start(options Options) (_ *Host, err error) {
+	h := &Host{Options: options, info: control.HostInfo{
+		PID: os.Getpid(), Version: version.Number, Build: version.Build(), Protocol: control.Protocol,
+		Home: string(options.Home), Started: time.Now(), Foreground: options.IdleTimeout == 0,
+	}}
+	h.leaving, h.leave = context.WithCancel(context.Background())
+	if err := h.Home.Furnish(); err != nil {
+		return nil, fmt.Errorf("set up %s: %w", h.Home, err)
+	}
+
+	// Opening the journal is mostly waiting for syncs, so the bus starts meanwhile.
+	opened := make(chan error, 1)
+	go func() {
+		var err error
+		h.journal, err = journal.Open(h.FS, h.Home.Journal(), h.Log)
+		opened <- err
+	}()
+	err = errors.Join(h.startBus(), <-opened)
+	if err == nil {
+		h.startActors()
+		err = h.serveControl()
+	}
+	if err == nil {
+		h.listener, err = h.Home.Listen()
+	}
+	if err != nil {
+		return nil, errors.Join(err, h.release())
+	}
+	go h.bus.Serve(h.listener)
+	h.Log.Info().Int("pid", h.info.PID).Str("version", version.Number).Msg("host started")
+	return h, nil
+}
+
+func (h *Host) startBus() error {
+	client, clientErr := h.Home.Password(bus.ClientUser)
+	observer, observerErr := h.Home.Password(bus.ObserverUser)
+	err := errors.Join(clientErr, observerErr)
+	if err == nil {
+		h.bus, err = bus.Start(bus.Passwords{Client: client, Observer: observer}, h.Log)
+	}
+	return err
+}
+
+func (h *Host) startActors() {
+	h.system = actor.NewActorSystem(actor.WithLoggerFactory(func(*actor.ActorSystem) *slog.Logger {
+		// Below Warn, protoactor logs dead letters with their content.
+		return slog.New(zerolog.NewSlogHandler(h.Log.Level(zerolog.WarnLevel)))
+	}))
+	h.root = h.system.Root.Spawn(actor.PropsFromFunc(h.supervise, actor.WithSupervisor(restarts(h.Log))))
+}
+
+// Wait serves until ctx ends, a client asks the host to stop, the journal fails
+// or the host has been idle, and then shuts it down. Turns that are under way
+// are left interrupted.
+func (h *Host) Wait(ctx context.Context) error {
+	if h.IdleTimeout > 0 {
+		go h.leaveWhenIdle()
+	}
+	select {
+	case <-ctx.Done():
+	case <-h.leaving.Done():
+	case <-h.journal.Failed():
+	}
+	h.leave()
+	_, _ = h.listener.Close(), os.Remove(h.Home.Socket())
+
+	h.system.Root.Send(h.root, suspend{})
+	for deadline := time.Now().Add(closeTimeout); h.rooms.count() > 0 && time.Now().Before(deadline); {
+		time.Sleep(time.Millisecond)
+	}
+	err := h.release()
+	h.Log.Info().Err(err).Msg("host stopped")
+	return err
+}
+
+func (h *Host) leaveWhenIdle() {
+	tick := time.NewTicker(h.IdleTimeout / 100)
+	defer tick.Stop()
+	for busy, visits := time.Now(), uint64(0); time.Since(busy) < h.IdleTimeout; {
+		select {
+		case <-h.leaving.Done():
+			return
+		case <-tick.C:
+		}
+		present, total := h.bus.Guests()
+		if present > 0 || total != visits || h.rooms.count() > 0 {
+			busy, visits = time.Now(), total
+		} else if _, err := os.Stat(h.Home.Socket()); err != nil {
+			break // the home was deleted, so nobody can come
+		}
+	}
+	h.leave()
+}
+
+// release closes whatever was opened. The bus goes last, so that a client
+// which sees its connection end knows that the journal is at rest.
+func (h *Host) release() (err error) {
+	h.leave()
+	if h.system != nil {
+		h.system.Root.Stop(h.root)
+		h.system.Shutdown()
+	}
+	if h.journal != nil {
+		if err = h.journal.Failure(); err == nil && h.rooms.count() == 0 {
+			h.calls.Lock()
+			err = h.journal.Close()
+			h.calls.Unlock()
+		}
+	}
+	if h.bus != nil {
+		h.bus.Close()
+	}
+	return err
+}

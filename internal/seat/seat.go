@@ -1,0 +1,135 @@
+// Package seat gives an actor its place in a conversation: the events of its
+// slice in order, a way to propose that survives loss, and background work.
+//
+// A member only folds events and then acts on what is still to do. Starting,
+// restarting after a panic and resuming after a crash are therefore one path.
+package seat
+
+import (
+	"context"
+	"fmt"
+	"runtime/debug"
+
+	"github.com/asynkron/protoactor-go/actor"
+	"github.com/nats-io/nats.go"
+
+	"orkas/events"
+	"orkas/internal/bus"
+)
+
+// Chat is one turn of a conversation, as its actors reach it.
+type Chat struct {
+	Conn         *nats.Conn
+	Feed         *bus.Feed
+	Conversation string
+}
+
+// Place says who sits in a seat, and for which turn and task.
+type Place struct {
+	Name       string
+	Turn, Task int
+}
+
+// Member is the behaviour of a seated actor.
+type Member interface {
+	// Sees selects the member's slice. It is called from other goroutines.
+	Sees(e *events.Event) bool
+	// Apply folds in the next event of the slice.
+	Apply(e *events.Event)
+	// Act starts whatever the events so far call for and has not been started. It must not block.
+	Act(s *Seat)
+}
+
+// Seat is an actor that runs a Member. Each incarnation needs a new one of both.
+type Seat struct {
+	Place
+	chat   Chat
+	member Member
+
+	// seq is the last event applied: the mailbox of a restarted actor may still hold older ones.
+	seq    uint64
+	outbox outbox
+	life   context.Context
+	end    func()
+	send   func(continuation)
+}
+
+// continuation is work handed back to the incarnation that began it.
+type continuation struct {
+	seat *Seat
+	run  func()
+}
+
+// New seats a member.
+func New(chat Chat, place Place, member Member) *Seat {
+	return &Seat{Place: place, chat: chat, member: member, end: func() {}}
+}
+
+// Receive implements actor.Actor.
+func (s *Seat) Receive(ctx actor.Context) {
+	switch message := ctx.Message().(type) {
+	case *actor.Started:
+		s.join(ctx.ActorSystem().Root, ctx.Self())
+	case *actor.Restarting, *actor.Stopping:
+		s.end()
+		return
+	case *events.Event:
+		s.apply(message)
+	case continuation:
+		if message.seat != s || s.life.Err() != nil {
+			return
+		}
+		message.run()
+	default:
+		return
+	}
+	if s.life.Err() == nil {
+		s.member.Act(s)
+	}
+}
+
+func (s *Seat) join(root *actor.RootContext, self *actor.PID) {
+	s.send = func(c continuation) { root.Send(self, c) }
+	life, cancel := context.WithCancel(context.Background())
+	past, stop := s.chat.Feed.Listen(s.member.Sees, func(e *events.Event) { root.Send(self, e) })
+	s.life, s.end = life, func() {
+		cancel()
+		stop()
+		s.outbox.close()
+	}
+	for _, e := range past {
+		s.apply(e)
+	}
+}
+
+func (s *Seat) apply(e *events.Event) {
+	if e.Seq > s.seq {
+		s.seq = e.Seq
+		delete(s.outbox.pending, e.ID)
+		s.member.Apply(e)
+	}
+}
+
+// Go runs work in a goroutine, and then the function that it returns in the
+// actor. A panic in either is the actor's. The work's context ends with the
+// incarnation or when cancel is called, and its outcome is then dropped.
+func (s *Seat) Go(work func(ctx context.Context) (then func())) (cancel func()) {
+	ctx, cancel := context.WithCancel(s.life)
+	go func() {
+		var then func()
+		defer func() {
+			if reason := recover(); reason != nil {
+				stack := debug.Stack()
+				then = func() { panic(fmt.Sprintf("%v\n%s", reason, stack)) }
+			}
+			s.send(continuation{s, func() {
+				defer cancel()
+				if ctx.Err() == nil {
+					then()
+				}
+			}})
+		}()
+		then = work(ctx)
+	}()
+	return cancel
+}

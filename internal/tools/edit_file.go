@@ -1,0 +1,110 @@
+package tools
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+)
+
+const maxEditBytes = 64 << 20
+
+var editFileSignature = Signature{
+	Name:        "edit_file",
+	Description: "Replace an exact piece of text in a file. It must occur just once, unless replace_all is set.",
+	Params: []Param{
+		{Name: "path", Type: "string"},
+		{Name: "old_string", Type: "string"},
+		{Name: "new_string", Type: "string"},
+		{Name: "replace_all", Type: "boolean", Optional: true},
+	},
+}
+
+type editFileArgs struct {
+	Path       string `json:"path"`
+	Old        string `json:"old_string"`
+	New        string `json:"new_string"`
+	ReplaceAll bool   `json:"replace_all"`
+}
+
+var errTooLargeToEdit = fmt.Errorf("edit_file handles files of up to %d MiB: change this one with the bash tool", maxEditBytes>>20)
+
+func editFile(_ context.Context, workspace Workspace, arguments string) (string, error) {
+	args, err := Parse[editFileArgs](editFileSignature, arguments)
+	if err != nil {
+		return "", err
+	}
+	if args.Old == "" {
+		return "", errors.New("old_string is empty: give the text to replace, or create the file with write_file")
+	}
+	var count int
+	err = workspace.Files.Update(args.Path, func(file *os.File) (edited []byte, err error) {
+		if file == nil {
+			return nil, errors.New("no such file: check the name, or create it with write_file")
+		}
+		content, err := io.ReadAll(io.LimitReader(file, maxEditBytes+1))
+		if err != nil {
+			return nil, err
+		} else if len(content) > maxEditBytes {
+			return nil, errTooLargeToEdit
+		}
+		edited, count, err = args.apply(string(content))
+		return edited, err
+	})
+	if err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("Edited %s (replacements: %d).", args.Path, count), nil
+}
+
+// apply splices bytes, so that all it does not replace stays as it was,
+// whatever the encoding. LF and CRLF match each other, and new lines end as
+// the line that they go into does.
+func (a editFileArgs) apply(content string) (edited []byte, count int, err error) {
+	plain, old := withLF(content), withLF(a.Old)
+	count = strings.Count(plain, old)
+	switch {
+	case count == 0 && strings.Contains(content, "\x00"):
+		return nil, 0, errors.New("this is a binary or UTF-16 file: change it with the bash tool")
+	case count == 0:
+		return nil, 0, errors.New("old_string is not in the file: read it again and copy the text exactly")
+	case !a.ReplaceAll && strings.Index(plain, old) != strings.LastIndex(plain, old):
+		return nil, 0, fmt.Errorf("old_string occurs %d times: add the lines around it to pick one, or set replace_all", max(count, 2))
+	case len(content)+count*(len(a.New)-len(old)) > maxEditBytes:
+		return nil, 0, errTooLargeToEdit
+	}
+
+	newLF := withLF(a.New)
+	newCRLF := strings.ReplaceAll(newLF, "\n", "\r\n")
+	at, lineEnd, lastLineEnd := 0, -1, strings.LastIndexByte(content, '\n')
+	for range count {
+		before, after, _ := strings.Cut(plain, old)
+		start := advance(content, at, len(before))
+		// An unfinished last line follows the one before it.
+		if from := min(start, lastLineEnd); lineEnd < from {
+			lineEnd = from + strings.IndexByte(content[from:], '\n')
+		}
+		replacement := newLF
+		if lineEnd > 0 && content[lineEnd-1] == '\r' {
+			replacement = newCRLF
+		}
+		edited = append(append(edited, content[at:start]...), replacement...)
+		at, plain = advance(content, start, len(old)), after
+	}
+	return append(edited, content[at:]...), count, nil
+}
+
+func withLF(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }
+
+// advance moves n bytes on in content, counting CRLF as one.
+func advance(content string, at, n int) int {
+	for range n {
+		if strings.HasPrefix(content[at:], "\r\n") {
+			at++
+		}
+		at++
+	}
+	return at
+}

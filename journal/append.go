@@ -1,0 +1,64 @@
+package journal
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/cockroachdb/pebble/v2"
+
+	"orkas/events"
+)
+
+// Append stores one conversation's next events, their blobs and, unless it is
+// nil, its card: all or none, and synced before it returns. Appends to
+// different conversations at the same time share a sync.
+func (j *Journal) Append(sealed []events.Sealed, card *Card) error {
+	if err := j.Writable(); err != nil {
+		return err
+	}
+	first := sealed[0].Event
+	if err := j.checkSequence(sealed); err != nil {
+		return err
+	}
+
+	batch := j.db.NewBatch()
+	var err error
+	for _, s := range sealed {
+		if s.Blob != nil {
+			err = errors.Join(err, batch.Set(blobKey(first.Conversation, s.Event.Blob), s.Blob, nil))
+		}
+		err = errors.Join(err, batch.Set(eventKey(first.Conversation, s.Event.Seq), s.JSON, nil))
+	}
+	if card != nil {
+		j.cards.RLock()
+		defer j.cards.RUnlock()
+		err = errors.Join(err, j.putCard(batch, card))
+	}
+	if err != nil {
+		return errors.Join(err, batch.Close())
+	}
+
+	j.unsynced.Store(first.Conversation, first.Seq)
+	if err := guard(func() error { return batch.Commit(pebble.Sync) }); err != nil {
+		j.fail(j.explain("write", err))
+		return j.Writable()
+	}
+	j.unsynced.Delete(first.Conversation)
+	return batch.Close()
+}
+
+// checkSequence keeps the log gapless and append-only, whatever a writer believes.
+func (j *Journal) checkSequence(sealed []events.Sealed) error {
+	conversation := sealed[0].Event.Conversation
+	head, err := j.Head(conversation)
+	if err != nil {
+		return err
+	}
+	for _, s := range sealed {
+		head++
+		if e := s.Event; e.Seq != head || e.Conversation != conversation || !e.Kind.Durable() {
+			return fmt.Errorf("%s event %d of %s cannot be event %d of %s", e.Kind, e.Seq, e.Conversation, head, conversation)
+		}
+	}
+	return nil
+}

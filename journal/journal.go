@@ -1,0 +1,104 @@
+// Package journal is the append-only log of every conversation, kept in Pebble.
+// A reader never sees what a power cut could still take back.
+package journal
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/vfs"
+	"github.com/rs/zerolog"
+
+	"orkas/events"
+)
+
+// ErrNotFound means that the journal has no such conversation or blob.
+var ErrNotFound = errors.New("not found")
+
+// Journal is safe for concurrent use, with one writer for each conversation.
+type Journal struct {
+	db       *pebble.DB
+	fs       vfs.FS
+	dir      string
+	device   string
+	readOnly bool
+
+	// health is cancelled, with the cause, by the first write that fails.
+	health context.Context
+	fail   context.CancelCauseFunc
+
+	// Pebble shows a batch to readers before it is synced. unsynced maps a
+	// conversation to the first sequence number of such a batch, and a batch
+	// with a card holds cards shared, so that readers can wait it out.
+	unsynced sync.Map
+	cards    sync.RWMutex
+}
+
+// Open opens the journal in dir, creating it if need be. On a full disk it
+// opens read-only, so that history can still be read.
+func Open(fs vfs.FS, dir string, log zerolog.Logger) (*Journal, error) {
+	j := &Journal{fs: fs, dir: dir}
+	j.health, j.fail = context.WithCancelCause(context.Background())
+	j.readOnly = !j.HasRoom()
+
+	// Pebble retries a failing flush for ever, also while it opens.
+	opened := make(chan error, 1)
+	go func() { opened <- guard(func() error { return j.open(log) }) }()
+	select {
+	case err := <-opened:
+		if err != nil && j.readOnly {
+			return nil, j.Writable()
+		} else if err != nil {
+			return nil, j.explain("open", err)
+		}
+		return j, nil
+	case <-j.Failed():
+		return nil, j.Writable()
+	}
+}
+
+func (j *Journal) open(log zerolog.Logger) (err error) {
+	j.db, err = pebble.Open(j.dir, &pebble.Options{
+		FS:                 j.fs,
+		ReadOnly:           j.readOnly,
+		FormatMajorVersion: pebble.FormatTableFormatV6,
+		// Each host leaves a small table behind; the default lets 500 pile up.
+		L0CompactionFileThreshold: 8,
+		// What is in the memtable at a crash is replayed at the next start.
+		MemTableSize:  2 << 20,
+		Logger:        pebbleLogger{log},
+		EventListener: &pebble.EventListener{BackgroundError: func(err error) { j.fail(j.explain("write", err)) }},
+	})
+	if err != nil {
+		return err
+	}
+	device, err := j.get([]byte(deviceKey))
+	if errors.Is(err, ErrNotFound) && !j.readOnly {
+		// The first append syncs this along with the event that names it.
+		device = []byte(events.NewID())
+		err = j.db.Set([]byte(deviceKey), device, pebble.NoSync)
+	}
+	j.device = string(device)
+	return err
+}
+
+// Device identifies this journal in the events that are written to it.
+func (j *Journal) Device() string { return j.device }
+
+// Close releases the journal. Leave one that has failed for the process's exit
+// to release, because Pebble may be stuck inside the failed write.
+func (j *Journal) Close() error { return guard(j.db.Close) }
+
+func (j *Journal) get(key []byte) ([]byte, error) {
+	value, closer, err := j.db.Get(key)
+	if errors.Is(err, pebble.ErrNotFound) {
+		return nil, ErrNotFound
+	} else if err != nil {
+		return nil, fmt.Errorf("read the journal: %w", err)
+	}
+	return bytes.Clone(value), closer.Close()
+}

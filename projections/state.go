@@ -1,0 +1,36 @@
+// Package projections folds a conversation's events into views of it. Every
+// fold is pure: the same events give the same view, live or replayed.
+package projections
+
+import (
+	"time"
+
+	"orkas/events"
+)
+
+const titleBytes = 80
+
+// State is everything that the floor needs to chair a conversation. It reads
+// only previews, so sealed events will do.
+type State struct {
+	Head    uint64
+	Epoch   int
+	Title   string
+	Updated time.Time
+	Floor   Floor
+	Ledger  Ledger
+	Calls   Calls
+	Usage   Usage
+}
+
+// Apply folds in the next event.
+func (s *State) Apply(e *events.Event) {
+	s.Head, s.Epoch, s.Updated = e.Seq, e.Epoch, e.Time
+	if s.Title == "" && e.Kind == events.Message {
+		s.Title = events.Headline(e.Data.Text, titleBytes)
+	}
+	s.Floor.Apply(e)
+	s.Ledger.Apply(e)
+	s.Calls.Apply(e)
+	s.Usage.Apply(e)
+}
