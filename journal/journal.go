@@ -63,7 +63,7 @@ func Open(fs vfs.FS, dir string, log zerolog.Logger) (*Journal, error) {
 
 func (j *Journal) open(log zerolog.Logger) (err error) {
 	j.db, err = pebble.Open(j.dir, &pebble.Options{
-		FS:                 j.fs,
+		FS:                 orderedFS{j.fs},
 		ReadOnly:           j.readOnly,
 		FormatMajorVersion: pebble.FormatTableFormatV6,
 		// Each host leaves a small table behind; the default lets 500 pile up.

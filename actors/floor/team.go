@@ -42,6 +42,10 @@ func (c *Chair) fromTeam(draft events.Event) error {
 	case draft.Kind == events.Message && own && idle:
 		c.answer(draft)
 	case draft.Kind == events.Failure && (own || draft.From == events.Host):
+		draft.To = []string{events.Floor}
+		if !own {
+			draft.To = append(draft.To, agent)
+		}
 		c.fail(draft)
 	case draft.Kind == events.TurnInterrupted && draft.From == events.Host:
 		draft.To = []string{events.User, events.Commander}
@@ -68,7 +72,6 @@ func (c *Chair) answer(message events.Event) {
 }
 
 func (c *Chair) fail(failure events.Event) {
-	failure.To = []string{events.Floor}
 	c.commit(failure)
 	if failure.Task == 0 {
 		c.endTurn(events.Failed, failure.Data.Text)
@@ -89,8 +92,9 @@ func (c *Chair) releaseTasks() {
 // abandonTask ends a task that has no report, and tells the commander why.
 func (c *Chair) abandonTask(index int, status events.Status, reason string) {
 	task := c.State.Ledger.Task(index)
-	c.abandonCalls(index, reason)
+	// The end comes first, or the worker would take the results as its cue to go on.
 	c.announce(events.TaskEnded, index, events.Data{Status: status, Text: reason}, task.Assignee)
+	c.abandonCalls(index, reason)
 	if call := c.State.Calls.Find(0, task.Call); call != nil {
 		c.abandonCall(0, *call, fmt.Sprintf("%s did not finish: %s. Check what it has changed, if anything, before you go on", task.Assignee, reason))
 	}

@@ -83,7 +83,7 @@ func (a *Agent) Apply(e *events.Event) {
 		a.loop.Started(e.Data.Call)
 	case events.ToolResult:
 		a.loop.Finished(e.Data.Call, e.Data.Text)
-	case events.Failure, events.TaskEnded, events.TurnEnded:
+	case events.Stop, events.Failure, events.TaskEnded, events.TurnEnded:
 		a.loop.Rest()
 	}
 }
@@ -151,5 +151,5 @@ func (a *Agent) report(s *seat.Seat, id string, seen uint64, reply providers.Rep
 }
 
 func (a *Agent) fail(s *seat.Seat, id string, err error) {
-	s.Propose(events.Event{ID: id, Kind: events.Failure, To: []string{events.Floor}, Data: events.Data{Text: err.Error()}})
+	s.Propose(events.Event{ID: id, Kind: events.Failure, Data: events.Data{Text: err.Error()}})
 }

@@ -102,7 +102,12 @@ func (l *Loop) Replies() int { return l.replies }
 func (l *Loop) Due() bool { return l.due && len(l.calls) == 0 }
 
 // Ready returns the calls that should be started now.
-func (l *Loop) Ready(concurrent Concurrency) []events.Call { return ready(l.calls, concurrent) }
+func (l *Loop) Ready(concurrent Concurrency) []events.Call {
+	if !l.due {
+		return nil
+	}
+	return ready(l.calls, concurrent)
+}
 
 func (l *Loop) call(id string) *pendingCall {
 	if i := slices.IndexFunc(l.calls, func(c pendingCall) bool { return c.ID == id }); i >= 0 {

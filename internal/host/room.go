@@ -187,6 +187,7 @@ func (r *room) giveUp(task int, reason string) {
 
 // suspend journals that the turn was put aside, so that it does not count as a crash.
 func (r *room) suspend() {
+	r.sitting.ready(errLeaving)
 	if !r.running() || r.host.journal.Failure() != nil {
 		r.ctx.Stop(r.ctx.Self())
 		return

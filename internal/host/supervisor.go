@@ -35,7 +35,7 @@ func (h *Host) supervise(ctx actor.Context) {
 			spawn(ctx, id, h.props(func() actor.Actor { return newRoom(h, message) }))
 		}
 	case *actor.Terminated:
-		h.rooms.remove(path.Base(message.Who.Id)).ready(errLeaving)
+		h.rooms.remove(path.Base(message.Who.Id)).ready(fmt.Errorf("the conversation could not be opened: %s has the details", h.Home.Log()))
 	case suspend:
 		for _, room := range ctx.Children() {
 			ctx.Send(room, message)

@@ -1,0 +1,94 @@
+//go:build linux
+
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+	"time"
+
+	"orkas/internal/scripted"
+)
+
+// terminal runs the binary in one home and workspace.
+type terminal struct {
+	t     *testing.T
+	model *scripted.Server
+	dir   string
+	env   []string
+}
+
+func newTerminal(t *testing.T, script string) *terminal {
+	server, err := scripted.Start(script)
+	if err != nil {
+		t.Fatal(err)
+	}
+	work := t.TempDir()
+	t.Cleanup(func() {
+		if err := errors.Join(stopHost(work), server.Close()); err != nil {
+			t.Error(err)
+		}
+	})
+	return &terminal{t: t, model: server, dir: t.TempDir(), env: environment(work, server.URL)}
+}
+
+func (tm *terminal) command(args ...string) *exec.Cmd {
+	cmd := exec.Command(binary, args...)
+	cmd.Dir, cmd.Env = tm.dir, tm.env
+	return cmd
+}
+
+func (tm *terminal) run(args ...string) string {
+	tm.t.Helper()
+	cmd := tm.command(args...)
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	output, err := cmd.Output()
+	if err != nil {
+		tm.t.Fatalf("orkas %v: %v\n%s", args, err, &stderr)
+	}
+	return strings.TrimSpace(string(output))
+}
+
+// background is a command that stays until it is interrupted.
+type background struct {
+	*exec.Cmd
+	stdout, stderr *bufio.Reader
+}
+
+func (tm *terminal) start(args ...string) *background {
+	cmd := tm.command(args...)
+	stdout, _ := cmd.StdoutPipe()
+	stderr, _ := cmd.StderrPipe()
+	if err := cmd.Start(); err != nil {
+		tm.t.Fatal(err)
+	}
+	watchdog := time.AfterFunc(2*time.Minute, func() { _ = cmd.Process.Kill() })
+	tm.t.Cleanup(func() {
+		watchdog.Stop()
+		_, _ = cmd.Process.Kill(), cmd.Wait()
+	})
+	return &background{cmd, bufio.NewReader(stdout), bufio.NewReader(stderr)}
+}
+
+// finish reads that many lines, interrupts the command, and returns all that it printed.
+func (b *background) finish(t *testing.T, lines int) string {
+	t.Helper()
+	var output strings.Builder
+	for range lines {
+		line, _ := b.stdout.ReadString('\n')
+		output.WriteString(line)
+	}
+	_ = b.Process.Signal(os.Interrupt)
+	_, _ = io.Copy(&output, b.stdout)
+	if err := b.Wait(); err != nil {
+		t.Errorf("%v: %v", b.Args, err)
+	}
+	return strings.TrimSpace(output.String())
+}

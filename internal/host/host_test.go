@@ -1,0 +1,109 @@
+//go:build linux
+
+package host
+
+import (
+	"errors"
+	"net"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
+	"github.com/nats-io/nats.go"
+	"github.com/rs/zerolog"
+
+	"orkas/events"
+	"orkas/internal/bus"
+	"orkas/internal/client"
+	"orkas/internal/control"
+)
+
+func TestAnIdleHostLeavesButABusyOneStays(t *testing.T) {
+	w := newWorld(t, "when hello\nhold gate\nsay Hello.")
+	r := w.start(Options{IdleTimeout: 20 * time.Millisecond})
+	r.send("", "hello")
+	r.client.Close()
+	go r.leaveWhenIdle()
+	select {
+	case <-r.leaving.Done():
+		t.Fatal("the host left a turn that was running")
+	case <-time.After(10 * r.IdleTimeout):
+	}
+	w.model.Release("gate")
+	eventually(t, "the host leaves", func() bool { return r.leaving.Err() != nil })
+}
+
+func TestAFailedWriteFailsTheTurnAndLosesNothing(t *testing.T) {
+	w := newWorld(t, "when hello\nhold gate\nsay Hello.")
+	disk := vfs.NewCrashableMem()
+	full := &errorfs.Toggle{Injector: errorfs.InjectorFunc(func(op errorfs.Op) error {
+		if op.Kind == errorfs.OpFileSyncData || op.Kind == errorfs.OpFileSync {
+			return syscall.ENOSPC
+		}
+		return nil
+	})}
+	h, err := Start(Options{Home: w.home, Log: zerolog.Nop(), FS: errorfs.Wrap(disk, full)})
+	must(t, err)
+	ended := make(chan error, 1)
+	go func() { ended <- h.Wait(w.ctx) }()
+
+	c := client.New(w.home, nil)
+	defer c.Close()
+	turn, err := c.Send(w.ctx, "", "hello", w.terminal())
+	must(t, err)
+	_, err = turn.Wait(w.ctx, client.Watcher{Event: func(e *events.Event, _ []byte) error {
+		if e.From == events.Commander {
+			t.Error("an event that was not synced was shown")
+		} else if e.From == events.User {
+			full.On()
+			w.model.Release("gate")
+		}
+		return nil
+	}})
+	if err == nil || !strings.Contains(err.Error(), "is full") || !errors.Is(<-ended, syscall.ENOSPC) {
+		t.Fatalf("the turn ended with %v", err)
+	}
+
+	r := w.start(Options{FS: disk.CrashClone(vfs.CrashCloneCfg{})})
+	listing, err := r.client.Find(w.ctx, control.Query{ID: turn.Conversation})
+	must(t, err)
+	if outcome := r.wait(r.client.Latest(listing, w.terminal())); outcome.Answer != "Hello." {
+		t.Errorf("the resumed turn ended %+v", outcome)
+	}
+}
+
+type homeDialer struct{ *world }
+
+func (d homeDialer) Dial(_, _ string) (net.Conn, error) { return d.home.Dial() }
+
+func TestAClientSpeaksOnlyAsTheUser(t *testing.T) {
+	w := newWorld(t, "")
+	w.start(Options{})
+	password, err := w.home.Password(bus.ClientUser)
+	must(t, err)
+	refusals := make(chan error, 10)
+	conn, err := nats.Connect("", nats.SetCustomDialer(homeDialer{w}), nats.UserInfo(bus.ClientUser, password),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { refusals <- err }))
+	must(t, err)
+	defer conn.Close()
+
+	id := events.NewID()
+	for name, attempt := range map[string]func(){
+		"speak as the commander":       func() { _ = conn.Publish(events.SaySubject(id, events.Commander), nil) },
+		"publish an event":             func() { _ = conn.Publish(events.EventSubject(id), nil) },
+		"read another terminal's keys": func() { _, _ = conn.SubscribeSync(control.Open.Subject()) },
+	} {
+		attempt()
+		select {
+		case err := <-refusals:
+			if !errors.Is(err, nats.ErrPermissionViolation) {
+				t.Errorf("%s: %v", name, err)
+			}
+		case <-time.After(time.Minute):
+			t.Errorf("a client can %s", name)
+		}
+	}
+}

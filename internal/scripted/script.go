@@ -1,0 +1,99 @@
+// Package scripted is a model for tests: a Chat Completions server that plays
+// a text script over real HTTP, and rejects what real providers reject.
+//
+// A script is a list of threads. A request belongs to the first thread whose
+// "when" text is in its last user message, and gets the step that follows the
+// replies which it holds since that message. Nothing depends on the order of
+// requests, so one that is repeated gets the same reply, and is counted.
+//
+//	when TEXT         starts a thread and its first step
+//	then              starts the next step
+//	expect TEXT       the messages since the last reply must have TEXT
+//	recall TEXT       some message must have TEXT
+//	never TEXT        no message may have TEXT
+//	tools NAME...     exactly these tools must be offered
+//	hold NAME         waits until the test releases NAME
+//	say TEXT          streams TEXT, in which \n and \e are a line end and an escape
+//	pad N             streams N more bytes
+//	call TOOL JSON    calls a tool
+//	fail STATUS BODY  answers with an HTTP error
+//	cut               ends the stream early
+package scripted
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+type thread struct {
+	when  string
+	steps []*step
+}
+
+type step struct {
+	expect, recall, never []string
+	tools                 []string
+	hold                  string
+	text                  string
+	calls                 []call
+	status                int
+	cut                   bool
+}
+
+type call struct{ tool, arguments string }
+
+var escapes = strings.NewReplacer(`\n`, "\n", `\e`, "\x1b")
+
+func parse(script string) (threads []*thread, err error) {
+	for i, line := range strings.Split(script, "\n") {
+		word, rest, _ := strings.Cut(strings.TrimSpace(line), " ")
+		if word == "" || word == "#" {
+			continue
+		}
+		if word == "when" {
+			threads = append(threads, &thread{when: rest})
+		} else if len(threads) == 0 {
+			return nil, fmt.Errorf("line %d: a script starts with when", i+1)
+		}
+		last := threads[len(threads)-1]
+		if word == "when" || word == "then" {
+			last.steps = append(last.steps, &step{})
+		} else if err := last.steps[len(last.steps)-1].add(word, rest); err != nil {
+			return nil, fmt.Errorf("line %d: %w", i+1, err)
+		}
+	}
+	return threads, nil
+}
+
+func (s *step) add(word, rest string) (err error) {
+	first, more, _ := strings.Cut(rest, " ")
+	switch word {
+	case "expect":
+		s.expect = append(s.expect, escapes.Replace(rest))
+	case "recall":
+		s.recall = append(s.recall, escapes.Replace(rest))
+	case "never":
+		s.never = append(s.never, escapes.Replace(rest))
+	case "tools":
+		s.tools = append([]string{}, strings.Fields(rest)...)
+	case "hold":
+		s.hold = rest
+	case "say":
+		s.text += escapes.Replace(rest)
+	case "pad":
+		var n int
+		n, err = strconv.Atoi(rest)
+		s.text += strings.Repeat("x", n)
+	case "call":
+		s.calls = append(s.calls, call{first, more})
+	case "fail":
+		s.status, err = strconv.Atoi(first)
+		s.text = more
+	case "cut":
+		s.cut = true
+	default:
+		err = fmt.Errorf("unknown directive %q", word)
+	}
+	return err
+}
