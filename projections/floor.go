@@ -32,9 +32,10 @@ func (f *Floor) Apply(e *events.Event) {
 			Turn: e.Turn, TurnSeq: e.Seq, RunSeq: e.Seq, Unfinished: true,
 		}
 	case events.Message, events.ModelReply:
-		if e.From == events.User {
+		switch e.From {
+		case events.User:
 			f.LastInput = e.Seq
-		} else if e.From == f.Holder {
+		case f.Holder:
 			f.Seen = max(f.Seen, e.Data.Seen)
 		}
 	case events.TurnInterrupted:

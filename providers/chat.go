@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"math"
 
 	"github.com/sashabaranov/go-openai"
 )
@@ -39,7 +38,6 @@ func (c *Chat) stream(ctx context.Context, request Request, onText func(string))
 	config := openai.DefaultConfig(c.endpoint.Key)
 	config.BaseURL = c.endpoint.BaseURL
 	config.HTTPClient = &exchange{messages: messages, proxy: c.endpoint.Proxy}
-	config.EmptyMessagesLimit = math.MaxUint // keep-alives count as empty messages
 
 	stream, err := openai.NewClientWithConfig(config).CreateChatCompletionStream(ctx, openai.ChatCompletionRequest{
 		Model:         c.endpoint.Model,

@@ -88,8 +88,8 @@ func (x *exchange) Do(request *http.Request) (*http.Response, error) {
 	return response, nil
 }
 
-// streamBody gives go-openai only data lines, since anything else hides a later
-// error from it, and ends in errStreamCut so that io.EOF can only mean [DONE].
+// streamBody leaves out the lines that go-openai would pile up as the start of
+// an error, and ends in errStreamCut so that io.EOF can only mean [DONE].
 type streamBody struct {
 	source io.ReadCloser
 	// lines is nil for an error response, which is passed on as it is.
@@ -117,13 +117,12 @@ func (b *streamBody) Read(p []byte) (int, error) {
 		switch string(field) {
 		case "", "event", "id", "retry":
 			continue
+		case "data":
+			// The library intercepts a chunk that starts just so, and drops it unless it has OpenAI's shape.
+			line = bytes.Replace(line, []byte(`{"error":`), []byte(`{ "error":`), 1)
 		}
 		b.pending.Write(line)
 		b.pending.WriteByte('\n')
-		// The library reads one line past an error before it reports it.
-		if bytes.Contains(line, []byte(`{"error":`)) {
-			b.pending.WriteByte('\n')
-		}
 	}
 	return b.pending.Read(p)
 }

@@ -5,6 +5,7 @@ package commander
 import (
 	_ "embed"
 	"fmt"
+	"strings"
 
 	"orkas/events"
 	"orkas/internal/agent"
@@ -18,11 +19,11 @@ var prompt string
 
 // New returns the commander of a team, with tools of its own.
 func New(brief agent.Brief, team config.Team) *agent.Agent {
-	roster := "Your agents:"
+	roster := []string{"Your agents:"}
 	for _, member := range team {
-		roster += fmt.Sprintf("\n- %s: %s", member.Name, member.Description)
+		roster = append(roster, fmt.Sprintf("- %s: %s", member.Name, member.Description))
 	}
-	return agent.New(role{}, brief, []string{prompt, roster}, dispatchTool(team))
+	return agent.New(role{}, brief, []string{prompt, strings.Join(roster, "\n")}, dispatchTool(team))
 }
 
 type role struct{}

@@ -166,11 +166,11 @@ func (f turnFlags) wait(ctx context.Context, turn *client.Turn) (client.Outcome,
 	}
 	progress := display.NewProgress(os.Stderr)
 	defer progress.Close()
-	show := func(e *events.Event) error {
+	show := func(e *events.Event, _ []byte) error {
 		progress.Show(e)
 		return nil
 	}
-	return turn.Wait(ctx, client.Watcher{Event: func(e *events.Event, _ []byte) error { return show(e) }, Live: show})
+	return turn.Wait(ctx, client.Watcher{Event: show, Live: show})
 }
 
 func (f turnFlags) report(outcome client.Outcome) error {

@@ -24,7 +24,7 @@ type Watcher struct {
 	// Event gets each committed event once, in order and still sealed. raw is only valid during the call.
 	Event func(e *events.Event, raw []byte) error
 	// Live, if set, gets those of the events that are not journaled that happen to arrive.
-	Live func(e *events.Event) error
+	Live func(e *events.Event, raw []byte) error
 	// CaughtUp, if set, is called after each check against the journal: at the
 	// start, at each heartbeat and after the host was replaced.
 	CaughtUp func() error
@@ -109,7 +109,7 @@ func (f *follower) receive(ctx context.Context, msg *nats.Msg) error {
 		return err
 	}
 	if msg.Subject == events.LiveSubject(e.Conversation) {
-		return f.watcher.Live(e)
+		return f.watcher.Live(e, msg.Data)
 	}
 	return f.cursor(ctx, e.Conversation).Offer(e, msg.Data)
 }

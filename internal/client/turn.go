@@ -99,13 +99,13 @@ func (t *Turn) Wait(ctx context.Context, watcher Watcher) (Outcome, error) {
 			}
 			return nil
 		},
-		Live: func(e *events.Event) error {
+		Live: func(e *events.Event, raw []byte) error {
 			if e.Kind == events.Fault {
 				return errors.New(e.Data.Text)
 			} else if watcher.Live == nil {
 				return nil
 			}
-			return watcher.Live(e)
+			return watcher.Live(e, raw)
 		},
 		CaughtUp: func() error {
 			if outcome.Status == events.Parked {

@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -9,7 +10,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v4"
 
 	"orkas/events"
 )
@@ -81,12 +82,15 @@ func splitFrontMatter(path, text string) (front, body string, err error) {
 }
 
 func yamlProblem(path string, err error) error {
-	problem := &Problem{path, 1, strings.TrimPrefix(err.Error(), "yaml: ")}
-	if _, err := fmt.Sscanf(problem.Cause, "line %d:", &problem.Line); err == nil {
-		_, problem.Cause, _ = strings.Cut(problem.Cause, ": ")
+	line, cause := 1, err.Error()
+	if bad, ok := errors.AsType[*yaml.LoadError](err); ok {
+		// The context is where an unclosed bracket or quote was opened.
+		line, cause = cmp.Or(bad.ContextMark.Line, bad.Mark.Line), bad.Message
+		if strings.Contains(bad.ContextMsg, "block") {
+			line = bad.Mark.Line
+		}
 	}
-	problem.Cause = "the front matter is not valid YAML (" + problem.Cause + "): put quotes around a value that has a colon or a bracket"
-	return problem
+	return &Problem{path, line, "the front matter is not valid YAML (" + cause + "): check the indentation, and put quotes around a value that has a colon or a bracket"}
 }
 
 // set takes one field. Those that Orkas does not know are left for other programs.

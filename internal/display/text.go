@@ -16,7 +16,7 @@ import (
 // Safe makes text harmless to a terminal: a control character other than a
 // line end or a tab is shown as an escape instead of being obeyed.
 func Safe(text string) string {
-	text = strings.ReplaceAll(text, "\r\n", "\n")
+	text = strings.ToValidUTF8(strings.ReplaceAll(text, "\r\n", "\n"), "\uFFFD")
 	if !strings.ContainsFunc(text, commands) {
 		return text
 	}

@@ -55,9 +55,10 @@ func TestAFailedWriteFailsTheTurnAndLosesNothing(t *testing.T) {
 	turn, err := c.Send(w.ctx, "", "hello", w.terminal())
 	must(t, err)
 	_, err = turn.Wait(w.ctx, client.Watcher{Event: func(e *events.Event, _ []byte) error {
-		if e.From == events.Commander {
+		switch e.From {
+		case events.Commander:
 			t.Error("an event that was not synced was shown")
-		} else if e.From == events.User {
+		case events.User:
 			full.On()
 			w.model.Release("gate")
 		}

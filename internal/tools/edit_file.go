@@ -66,7 +66,7 @@ func (a editFileArgs) apply(content string) (edited []byte, count int, err error
 	plain, old := withLF(content), withLF(a.Old)
 	count = strings.Count(plain, old)
 	switch {
-	case count == 0 && strings.Contains(content, "\x00"):
+	case strings.Contains(content, "\x00"):
 		return nil, 0, errors.New("this is a binary or UTF-16 file: change it with the bash tool")
 	case count == 0:
 		return nil, 0, errors.New("old_string is not in the file: read it again and copy the text exactly")

@@ -1,0 +1,33 @@
+GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+
+# The prompt reaches the shell as a variable, so that nothing in it is run.
+unexport PROMPT
+export ORKAS_PROMPT := $(value PROMPT)
+
+.PHONY: run build test test-race test-live lint bench
+
+# With PROMPT="..." this runs one turn in this folder; without, it lists the commands.
+run: build
+	@bin/orkas $${ORKAS_PROMPT:+run -- "$$ORKAS_PROMPT"}
+
+build:
+	CGO_ENABLED=0 go build -trimpath -o bin/orkas ./cmd/orkas
+
+test:
+	CGO_ENABLED=0 go test ./...
+
+test-race:
+	go test -race -timeout 30m ./...
+
+# Uses the model that ORKAS_MODEL and OPENAI_BASE_URL or OPENAI_API_KEY name.
+test-live:
+	CGO_ENABLED=0 go test -tags live -run '^TestLive' -count 1 -timeout 30m -v ./cmd/orkas
+
+lint:
+	go mod tidy -diff
+	go run $(GOLANGCI_LINT) run
+	GOOS=darwin go build ./...
+	GOOS=windows go build ./...
+
+bench:
+	go test -run '^$$' -bench . ./...

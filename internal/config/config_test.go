@@ -1,0 +1,131 @@
+package config
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+)
+
+func homeWith(t *testing.T, files map[string]string) string {
+	home := t.TempDir()
+	_ = os.Mkdir(filepath.Join(home, "agents"), 0o700)
+	for name, content := range files {
+		if err := os.WriteFile(filepath.Join(home, name), []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return home
+}
+
+// savedAs returns text as different editors save it.
+func savedAs(text string) []string {
+	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
+	return []string{text, "\uFEFF" + text, strings.ReplaceAll(text, "\n", "\r\n"), utf16, "\n" + strings.TrimSpace(text)}
+}
+
+func TestAFullConfigHoweverItIsSaved(t *testing.T) {
+	for _, text := range savedAs(`model = "main/big"
+fallback = ["spare/big"]
+[providers.main]
+wire = "chat"
+base_url = "https://models.example/v1"
+key_env = ["KEY_A", "KEY_B"]
+[models."main/big"]
+context_window = 200_000
+input_price = 3.0
+output_price = 15
+[team]
+max_parallel = 2
+[memory]
+enabled = false
+[evolution]
+enabled = false
+`) {
+		c, err := Load(homeWith(t, map[string]string{"config.toml": text}))
+		if err != nil {
+			t.Fatalf("%q: %v", text, err)
+		}
+		e, err := c.Endpoint(c.Model, Environ{"KEY_B=b\r", "https_proxy=http://proxy.example"})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := fmt.Sprintln(e.Model, e.BaseURL, e.Key, *e.InputPrice, *e.OutputPrice, e.Proxy, c.Team.MaxParallel); got != "big https://models.example/v1 b 3 15 http://proxy.example 2\n" {
+			t.Errorf("%q: got %s", text, got)
+		}
+	}
+}
+
+func TestABadConfigNamesItsLine(t *testing.T) {
+	for text, want := range map[string]string{
+		"\nmodel = main/big":                             "config.toml:2: ",
+		"\n\nmodal = 'a/b'":                              `config.toml:3: unknown setting "modal"`,
+		"model = 'a/b'\nmodel = 'a/c'":                   "config.toml:2: ",
+		"\nmodel = 'big'":                                `config.toml:2: model must be "provider/model"`,
+		"[team]\n# few\nmax_parallel = 0":                "config.toml:3: max_parallel must be at least 1",
+		"[team]\nmax_parallel = 'many'":                  "config.toml:2: ",
+		"[providers.a]\n[providers.b]\nwire = 'grpc'":    "config.toml:3: wire must be",
+		"\nproviders.a = { base_url = 'localhost:80' }":  "config.toml:2: base_url must be a URL",
+		"[models.'a/b']\ninput_price=1\noutput_price=-1": "config.toml:3: output_price must be",
+		strings.Repeat("#", maxFileBytes+1):              "larger than 1 MiB",
+	} {
+		if _, err := Load(homeWith(t, map[string]string{"config.toml": text})); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%.50q: got %v", text, err)
+		}
+	}
+}
+
+func TestAnAgentFileHoweverItIsSaved(t *testing.T) {
+	const rest = "description: >-\n  Reviews\n  code.\ncolor: red\n---\n\nBe strict.\n---\nAnd fair.\n"
+	texts := append(savedAs("---\nname: reviewer\ntools: [read_file, bash]\n"+rest),
+		"--- \nName: Reviewer\nTools: Read_File, bash\n"+rest, "---\ntools:\n  - read_file\n  - bash\n"+rest)
+	for _, text := range texts {
+		team, err := LoadTeam(homeWith(t, map[string]string{"agents/Reviewer.MD": text, "agents/.#lock.md": "", "agents/notes.txt": ""}))
+		if err != nil {
+			t.Fatalf("%q: %v", text, err)
+		}
+		a := team.Find("reviewer")
+		if got := fmt.Sprintf("%v %q %v %q", team.Names(), a.Description, a.Tools, a.Prompt); got != `[coder reviewer] "Reviews code." [read_file bash] "Be strict.\n---\nAnd fair."` {
+			t.Errorf("%q: got %s", text, got)
+		}
+	}
+}
+
+func TestAnEmptyToolListIsNotEveryTool(t *testing.T) {
+	for _, tools := range []string{"", "[]"} {
+		team, err := LoadTeam(homeWith(t, map[string]string{"agents/coder.md": "---\ndescription: Mine.\ntools: " + tools + "\n---"}))
+		if err != nil || len(team) != 1 || team[0].Tools == nil || len(team[0].Tools) > 0 {
+			t.Errorf("tools: %s gives %+v, %v", tools, team, err)
+		}
+	}
+}
+
+func TestABadAgentFileNamesItsLine(t *testing.T) {
+	for text, want := range map[string]string{
+		"Just a prompt.":      "b.md:1: an agent file starts with front matter",
+		"":                    "b.md:1: an agent file starts with front matter",
+		"---\nname: b\n":      "b.md:1: the front matter never ends",
+		"---\n---\n":          "b.md:2: the front matter must be",
+		"---\nname: b\n---\n": "b.md:1: the description is missing",
+		"---\nname: b\ndescription: When: now\n---":  "b.md:3: the front matter is not valid YAML",
+		"---\nname: b\ndescription: [d\n---":         "b.md:3: the front matter is not valid YAML",
+		"---\nname: b\n\ndescription: \"d\" e\n---":  "b.md:4: the front matter is not valid YAML",
+		"---\ndescription: [d]\n---":                 "b.md:2: description must be text",
+		"---\ndescription: d\nname: Commander\n---":  `b.md:3: the name "commander" is reserved`,
+		"---\ndescription: d\nname: b.c >\n---":      "b.md:3: the name",
+		"---\ndescription: d\nname: _floor\n---":     "b.md:3: the name",
+		"---\ndescription: d\nname: a\n---":          `a.md has the name "a" too`,
+		"---\ndescription: d\nmodel: big\n---":       "b.md:3: model must be",
+		"---\ndescription: d\ntools: {a: true}\n---": "b.md:3: tools must be a list",
+		"---\ntools: a\ntools: b\n---":               "b.md:3: tools is set twice",
+		"---\ndescription: d\n---\ncaf\xe9":          "b.md:4: this is not UTF-8",
+	} {
+		_, err := LoadTeam(homeWith(t, map[string]string{"agents/a.md": "---\ndescription: d\n---", "agents/b.md": text}))
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v", text, err)
+		}
+	}
+}

@@ -1,0 +1,158 @@
+package journal
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
+	"github.com/rs/zerolog"
+
+	"orkas/events"
+)
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func open(t testing.TB, fs vfs.FS, dir string) *Journal {
+	j, err := Open(fs, dir, zerolog.Nop())
+	must(t, err)
+	t.Cleanup(func() { must(t, j.Close()) })
+	return j
+}
+
+func message(conversation string, seq uint64, text string) []events.Sealed {
+	sealed, _ := events.Seal(events.Event{Conversation: conversation, Seq: seq, Kind: events.Message, Data: events.Data{Text: text}})
+	return []events.Sealed{sealed}
+}
+
+func TestNumbersAreGaplessAndNeverReused(t *testing.T) {
+	j := open(t, vfs.NewMem(), "j")
+	must(t, j.Append(message("a", 1, "first"), nil))
+	must(t, j.Append(message("ab", 1, "other"), nil))
+	delta, _ := events.Seal(events.Event{Conversation: "a", Seq: 2, Kind: events.Delta})
+	for name, batch := range map[string][]events.Sealed{
+		"a repeat":            message("a", 1, "again"),
+		"a gap":               message("a", 3, "late"),
+		"a gap in the batch":  append(message("a", 2, ""), message("a", 4, "")...),
+		"two conversations":   append(message("a", 2, ""), message("ab", 3, "")...),
+		"a kind that is live": {delta},
+	} {
+		if j.Append(batch, nil) == nil {
+			t.Errorf("%s was accepted", name)
+		}
+	}
+	var texts []string
+	must(t, j.Replay("a", func(e *events.Event) { texts = append(texts, e.Data.Text) }))
+	if fmt.Sprint(texts) != "[first]" {
+		t.Errorf("the conversation holds %q", texts)
+	}
+}
+
+func TestEventsBlobsAndTheDeviceSurviveAPowerCut(t *testing.T) {
+	disk, large := vfs.NewCrashableMem(), strings.Repeat("x", 100_000)
+	before := open(t, disk, "j")
+	must(t, before.Append(message("a", 1, large), nil))
+
+	after := open(t, disk.CrashClone(vfs.CrashCloneCfg{}), "j")
+	var e *events.Event
+	must(t, after.Replay("a", func(stored *events.Event) { e = stored }))
+	preview := len(e.Data.Text)
+	must(t, e.Unseal(after.Blob))
+	if preview >= len(large) || e.Data.Text != large || after.Device() != before.Device() || after.Device() == "" {
+		t.Errorf("a preview of %d bytes, a text of %d, device %q then %q", preview, len(e.Data.Text), before.Device(), after.Device())
+	}
+	if _, err := after.Blob("b", e.Blob); !errors.Is(err, ErrNotFound) {
+		t.Errorf("another conversation's blob: %v", err)
+	}
+}
+
+// slowDisk counts syncs of the log, and holds them while it is locked.
+type slowDisk struct {
+	sync.Mutex
+	syncs atomic.Int64
+}
+
+func (d *slowDisk) fs() vfs.FS {
+	return errorfs.Wrap(vfs.NewMem(), errorfs.InjectorFunc(func(op errorfs.Op) error {
+		if op.Kind == errorfs.OpFileSyncData && strings.HasSuffix(op.Path, ".log") {
+			d.syncs.Add(1)
+			d.Lock()
+			defer d.Unlock()
+		}
+		return nil
+	}))
+}
+
+func TestAppendsShareSyncsAndAreHiddenUntilSynced(t *testing.T) {
+	const writers = 20
+	var disk slowDisk
+	j := open(t, disk.fs(), "j")
+	before := disk.syncs.Load()
+	disk.Lock()
+	var appends sync.WaitGroup
+	for i := range writers {
+		id := fmt.Sprint(i)
+		appends.Go(func() { must(t, j.Append(message(id, 1, "text"), nil)) })
+		for _, err := j.get(eventKey(id, 1)); err != nil; _, err = j.get(eventKey(id, 1)) {
+			time.Sleep(time.Millisecond)
+		}
+		head, err := j.Head(id)
+		if err = errors.Join(err, j.Scan(id, 0, func([]byte) error { return errors.New("shown") })); head != 0 || err != nil {
+			t.Errorf("before its sync, the head is %d and a scan says %v", head, err)
+		}
+	}
+	disk.Unlock()
+	appends.Wait()
+	if head, _ := j.Head("0"); head != 1 || disk.syncs.Load()-before > 2 {
+		t.Errorf("the head is %d after %d syncs", head, disk.syncs.Load()-before)
+	}
+}
+
+func TestCardsAreListedOnceNewestFirst(t *testing.T) {
+	j := open(t, vfs.NewMem(), "j")
+	for i, card := range []Card{{ID: "aa", Workspace: "/x"}, {ID: "ab", Workspace: "/x"}, {ID: "c", Workspace: "/x/y"}, {ID: "aa", Workspace: "/x/y"}} {
+		head, _ := j.Head(card.ID)
+		card.Updated = time.Unix(int64(i), 0)
+		must(t, j.Append(message(card.ID, head+1, ""), &card))
+	}
+	ids := func(cards []Card, err error) (ids string) {
+		must(t, err)
+		for _, card := range cards {
+			ids += card.ID + " "
+		}
+		return ids
+	}
+	got := strings.Join([]string{ids(j.Recent("", 0)), ids(j.Recent("", 1)), ids(j.Recent("/x", 0)), ids(j.Recent("/x/y", 0)), ids(j.Matching("a", 0))}, "| ")
+	if want := "aa c ab | aa | ab | aa c | ab aa "; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func BenchmarkAppend(b *testing.B) {
+	j, text := open(b, vfs.Default, b.TempDir()), strings.Repeat("text ", 400)
+	for seq := uint64(1); b.Loop(); seq++ {
+		must(b, j.Append(message("a", seq, text), nil))
+	}
+}
+
+func BenchmarkReplay(b *testing.B) {
+	const count = 10_000
+	j, text := open(b, vfs.Default, b.TempDir()), strings.Repeat("text ", 400)
+	for seq := range uint64(count) {
+		must(b, j.Append(message("a", seq+1, text), nil))
+	}
+	for b.Loop() {
+		must(b, j.Replay("a", func(*events.Event) {}))
+	}
+	b.ReportMetric(float64(b.N*count)/b.Elapsed().Seconds(), "events/s")
+}
