@@ -2,7 +2,6 @@ package config
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -44,7 +43,7 @@ func parseAgent(path, text string) (*Agent, error) {
 	}
 	var document yaml.Node
 	if err := yaml.Unmarshal([]byte(front), &document); err != nil {
-		return nil, yamlProblem(path, err)
+		return nil, yamlProblem(path, front, err)
 	}
 	if len(document.Content) == 0 || document.Content[0].Kind != yaml.MappingNode {
 		return nil, &Problem{path, 2, "the front matter must be `field: value` lines, with a name and a description"}
@@ -79,18 +78,6 @@ func splitFrontMatter(path, text string) (front, body string, err error) {
 		return "", "", &Problem{path, start + 1, "the front matter never ends: add a --- line after it"}
 	}
 	return strings.Join(lines[:end], "\n"), strings.TrimSpace(strings.Join(lines[end+1:], "\n")), nil
-}
-
-func yamlProblem(path string, err error) error {
-	line, cause := 1, err.Error()
-	if bad, ok := errors.AsType[*yaml.LoadError](err); ok {
-		// The context is where an unclosed bracket or quote was opened.
-		line, cause = cmp.Or(bad.ContextMark.Line, bad.Mark.Line), bad.Message
-		if strings.Contains(bad.ContextMsg, "block") {
-			line = bad.Mark.Line
-		}
-	}
-	return &Problem{path, line, "the front matter is not valid YAML (" + cause + "): check the indentation, and put quotes around a value that has a colon or a bracket"}
 }
 
 // set takes one field. Those that Orkas does not know are left for other programs.

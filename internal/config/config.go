@@ -11,7 +11,6 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 	"golang.org/x/text/encoding/unicode"
@@ -57,15 +56,6 @@ type Switch struct {
 	Enabled bool `toml:"enabled"`
 }
 
-// Problem is a fault in one of the user's files.
-type Problem struct {
-	Path  string
-	Line  int
-	Cause string
-}
-
-func (p *Problem) Error() string { return fmt.Sprintf("%s:%d: %s", p.Path, p.Line, p.Cause) }
-
 // Load reads a home's config.toml, which need not exist.
 func Load(home string) (*Config, error) {
 	c := &Config{path: filepath.Join(home, "config.toml")}
@@ -77,25 +67,12 @@ func Load(home string) (*Config, error) {
 		return nil, err
 	}
 	if err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(c); err != nil {
-		return nil, c.explain(err)
+		return nil, tomlProblem(c.path, text, err)
 	}
 	if key, cause := c.validate(); cause != "" {
 		return nil, &Problem{c.path, lineOf(text, key), key[len(key)-1] + " " + cause}
 	}
 	return c, nil
-}
-
-func (c *Config) explain(err error) error {
-	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
-		first := &unknown.Errors[0]
-		line, _ := first.Position()
-		return &Problem{c.path, line, fmt.Sprintf("unknown setting %q: correct or remove it", strings.Join(first.Key(), "."))}
-	}
-	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, _ := bad.Position()
-		return &Problem{c.path, line, strings.TrimPrefix(bad.Error(), "toml: ")}
-	}
-	return fmt.Errorf("%s: %w", c.path, err)
 }
 
 // validate returns the key of a value that cannot be right, and why.
