@@ -1,6 +1,7 @@
 package events
 
 import (
+	"cmp"
 	"strings"
 	"unicode/utf8"
 )
@@ -41,6 +42,19 @@ type Usage struct {
 	InputTokens  int      `json:"input_tokens"`
 	OutputTokens int      `json:"output_tokens"`
 	CostUSD      *float64 `json:"cost_usd"`
+}
+
+// Plus returns the sum of two usages, either of which may be nil for none. An
+// unknown cost makes the sum's unknown.
+func (u *Usage) Plus(more *Usage) *Usage {
+	if u == nil || more == nil {
+		return cmp.Or(u, more)
+	}
+	sum := &Usage{InputTokens: u.InputTokens + more.InputTokens, OutputTokens: u.OutputTokens + more.OutputTokens}
+	if u.CostUSD != nil && more.CostUSD != nil {
+		sum.CostUSD = new(*u.CostUSD + *more.CostUSD)
+	}
+	return sum
 }
 
 // FailedResult is the result of a call that did not work, for the given reason.

@@ -42,11 +42,15 @@ var durable = map[Kind]bool{
 // Durable reports whether events of this kind go into the journal.
 func (k Kind) Durable() bool { return durable[k] }
 
+// ToolTraffic reports whether events of this kind are an agent's own work with its tools.
+func (k Kind) ToolTraffic() bool { return k == ModelReply || k == ToolCall || k == ToolResult }
+
 // Status is where a task or a turn stands.
 type Status string
 
 // Tasks are Pending, InProgress, Done, Failed or Skipped. Turns end Done,
-// Failed or Stopped, and are Parked after too many crashes.
+// Failed or Stopped, and are Parked after too many crashes. A failure is
+// Rejected when the provider objected to what the request held.
 const (
 	Pending    Status = "pending"
 	InProgress Status = "in_progress"
@@ -55,4 +59,5 @@ const (
 	Skipped    Status = "skipped"
 	Stopped    Status = "stopped"
 	Parked     Status = "parked"
+	Rejected   Status = "rejected"
 )

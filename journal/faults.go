@@ -50,9 +50,9 @@ func (j *Journal) HasRoom() bool {
 func (j *Journal) explain(verb string, err error) error {
 	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
 		return fmt.Errorf("the disk that holds %s is full (%w): free some space, then `orkas resume` carries on an unfinished turn",
-			j.dir, syscall.ENOSPC)
+			j.place, syscall.ENOSPC)
 	}
-	return fmt.Errorf("cannot %s the journal in %s: %w", verb, j.dir, err)
+	return fmt.Errorf("cannot %s the journal in %s: %w", verb, j.place, err)
 }
 
 // guard turns the panics with which Pebble reports a failed write into errors.

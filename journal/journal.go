@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"sync"
 
 	"github.com/cockroachdb/pebble/v2"
@@ -21,11 +22,12 @@ var ErrNotFound = errors.New("not found")
 
 // Journal is safe for concurrent use, with one writer for each conversation.
 type Journal struct {
-	db       *pebble.DB
-	fs       vfs.FS
-	dir      string
-	device   string
-	readOnly bool
+	db *pebble.DB
+	fs vfs.FS
+	// place is dir as messages name it.
+	dir, place string
+	device     string
+	readOnly   bool
 
 	// health is cancelled, with the cause, by the first write that fails.
 	health context.Context
@@ -42,6 +44,7 @@ type Journal struct {
 // opens read-only, so that history can still be read.
 func Open(fs vfs.FS, dir string, log zerolog.Logger) (*Journal, error) {
 	j := &Journal{fs: fs, dir: dir}
+	j.place, _ = filepath.Abs(dir)
 	j.health, j.fail = context.WithCancelCause(context.Background())
 	j.readOnly = !j.HasRoom()
 

@@ -20,7 +20,8 @@ type State struct {
 	Floor   Floor
 	Ledger  Ledger
 	Calls   Calls
-	Usage   Usage
+	// Usage sums the whole team's model calls, and is nil before the first.
+	Usage *events.Usage
 }
 
 // Apply folds in the next event.
@@ -32,5 +33,5 @@ func (s *State) Apply(e *events.Event) {
 	s.Floor.Apply(e)
 	s.Ledger.Apply(e)
 	s.Calls.Apply(e)
-	s.Usage.Apply(e)
+	s.Usage = s.Usage.Plus(e.Data.Usage)
 }

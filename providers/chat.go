@@ -50,11 +50,13 @@ func (c *Chat) stream(ctx context.Context, request Request, onText func(string))
 	defer stream.Close()
 
 	var reply assembly
-	for {
+	for started := false; ; started = true {
 		raw, err := stream.RecvRaw()
 		// Some servers send [DONE] without a finish reason, and others the reverse.
 		if errors.Is(err, io.EOF) || errors.Is(err, errStreamCut) && reply.finish != "" {
 			return reply.result(&c.endpoint)
+		} else if errors.Is(err, errStreamCut) && !started {
+			return Reply{}, errors.New("the server sent no Chat Completions stream: check the provider's URL")
 		} else if err != nil {
 			return Reply{}, err
 		}

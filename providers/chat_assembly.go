@@ -115,7 +115,7 @@ func (a *assembly) result(endpoint *Endpoint) (Reply, error) {
 	case "abort", "error", "network_error", "insufficient_system_resource":
 		return Reply{}, fmt.Errorf("the provider gave up on the reply (%s)", a.finish)
 	case "content_filter":
-		return Reply{}, &Error{Message: "the provider's content filter stopped the reply: reword the request"}
+		return Reply{}, &Error{Message: "the provider's content filter stopped the reply: reword the request", Rejected: true}
 	}
 	reply := Reply{Text: a.text.String(), Cut: a.finish == "length"}
 	if a.usage != nil {

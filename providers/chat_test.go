@@ -60,7 +60,7 @@ func TestStreamsAsServersReallySendThem(t *testing.T) {
 		var streamed string
 		reply, err := serve(t, func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, test.stream) }).
 			Stream(t.Context(), question, func(s string) { streamed += s })
-		if got := fmt.Sprint(reply.Text, " ", reply.Calls, " ", reply.Usage.InputTokens); err != nil || got != test.want || streamed != reply.Text {
+		if got := fmt.Sprint(reply.Text, " ", reply.Calls, " ", reply.Usage.Plus(&events.Usage{}).InputTokens); err != nil || got != test.want || streamed != reply.Text {
 			t.Errorf("%s: got %.100q, %v", name, got, err)
 		}
 	}
@@ -72,18 +72,19 @@ func TestFailuresAreExplained(t *testing.T) {
 		body, want string
 		transient  bool
 	}{
-		"a cut stream":             {200, text("a"), "ended before the reply", true},
-		"a stream cut in a line":   {200, text("a") + `data: {"choi`, "not a Chat Completions stream", true},
-		"an error after a comment": {200, ": ping\n\n" + `data: {"error":{"message":"overloaded"}}` + "\n\n" + done, "overloaded", true},
-		"an error beside choices":  {200, `data: {"choices":[],"error":{"message":"overloaded"}}` + "\n\n" + done, "overloaded", true},
-		"an error as a string":     {200, text("a") + `data: {"error":"overloaded"}` + "\n\n" + done, "overloaded", true},
-		"an error as the body":     {200, `{"error":{"message":"no credit"}}`, "no credit", true},
-		"a failing finish":         {200, text("a") + finish("abort") + done, "abort", true},
-		"a content filter":         {200, finish("content_filter") + done, "content filter", false},
-		"an endless reply":         {200, strings.Repeat(text(strings.Repeat("a", 1<<20)), 5), "past the limit", false},
-		"a bad key":                {401, `{"error":{"message":"bad ` + key + `"}}`, "HTTP 401: bad [key] (set THE_KEY", false},
-		"an unknown model":         {404, `{"error":"no model"}`, "check the model's name", false},
-		"a proxy's page":           {502, "<html>\nBad gateway</html>", "HTTP 502: <html> Bad gateway", true},
+		"a cut stream":               {200, text("a"), "ended before the reply", true},
+		"a stream cut in a line":     {200, text("a") + `data: {"choi`, "not a Chat Completions stream", true},
+		"an error after a comment":   {200, ": ping\n\n" + `data: {"error":{"message":"overloaded"}}` + "\n\n" + done, "overloaded", true},
+		"an error beside choices":    {200, `data: {"choices":[],"error":{"message":"overloaded"}}` + "\n\n" + done, "overloaded", true},
+		"an error as a string":       {200, text("a") + `data: {"error":"overloaded"}` + "\n\n" + done, "overloaded", true},
+		"an error as the body":       {200, `{"error":{"message":"no credit"}}`, "no credit", true},
+		"a page instead of a stream": {200, "<html>", "check the provider's URL", true},
+		"a failing finish":           {200, text("a") + finish("abort") + done, "abort", true},
+		"a content filter":           {200, finish("content_filter") + done, "content filter", false},
+		"an endless reply":           {200, strings.Repeat(text(strings.Repeat("a", 1<<20)), 5), "past the limit", false},
+		"a bad key":                  {401, `{"error":{"message":"bad ` + key + `"}}`, "HTTP 401: bad [key] (set THE_KEY", false},
+		"an unknown model":           {404, `{"error":"no model"}`, "check the model's name", false},
+		"a proxy's page":             {502, "<html>\nBad gateway</html>", "HTTP 502: <html> Bad gateway", true},
 	} {
 		_, err := serve(t, func(w http.ResponseWriter, _ *http.Request) {
 			w.WriteHeader(test.status)

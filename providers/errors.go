@@ -14,9 +14,9 @@ import (
 
 const (
 	maxErrorBytes = 600
-	// shortestSecret tells a real key from a placeholder such as "x", which is
-	// not worth garbling a message for.
-	shortestSecret = 8
+	// ShortestKey tells a real key from a placeholder such as "x", which is
+	// not worth garbling a text to hide.
+	ShortestKey = 8
 )
 
 // Error is a failed model call. Its message holds no key.
@@ -24,6 +24,8 @@ type Error struct {
 	Message string
 	// Transient means that the same request may succeed if it is sent again.
 	Transient bool
+	// Rejected means that the provider objects to what the request holds.
+	Rejected bool
 }
 
 func (e *Error) Error() string { return e.Message }
@@ -47,7 +49,7 @@ func (e *Endpoint) explain(err error) *Error {
 	case errors.As(err, &network):
 		detail = "cannot reach it (" + network.Err.Error() + "); check the provider's URL and the network"
 	}
-	if len(e.Key) >= shortestSecret {
+	if len(e.Key) >= ShortestKey {
 		detail = strings.ReplaceAll(detail, e.Key, "[key]")
 	}
 	detail = events.Headline(detail, maxErrorBytes)
@@ -57,6 +59,7 @@ func (e *Endpoint) explain(err error) *Error {
 	return &Error{
 		Message:   fmt.Sprintf("model %s: %s", e.Model, detail),
 		Transient: status == 0 || status == http.StatusRequestTimeout || status == http.StatusTooManyRequests || status >= 500,
+		Rejected:  status == http.StatusBadRequest || status == http.StatusRequestEntityTooLarge || status == http.StatusUnprocessableEntity,
 	}
 }
 

@@ -47,7 +47,8 @@ type Request struct {
 type Reply struct {
 	Text  string
 	Calls []events.Call
-	Usage events.Usage
+	// Usage is nil if the provider reported none.
+	Usage *events.Usage
 	// Cut is set when the model stopped at its own output limit.
 	Cut bool
 }
@@ -71,8 +72,8 @@ type Endpoint struct {
 	InputPrice, OutputPrice *float64
 }
 
-func (e *Endpoint) usage(input, output int) events.Usage {
-	usage := events.Usage{InputTokens: input, OutputTokens: output}
+func (e *Endpoint) usage(input, output int) *events.Usage {
+	usage := &events.Usage{InputTokens: input, OutputTokens: output}
 	if e.InputPrice != nil && e.OutputPrice != nil {
 		cost := (float64(input)**e.InputPrice + float64(output)**e.OutputPrice) / 1e6
 		usage.CostUSD = &cost

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// inherited are the only variables that a command gets from the user's
+// inherited are the variables that a command gets from the user's
 // terminal: where tools are and how to show text, never a credential.
 var inherited = []string{
 	"PATH", "HOME", "USER", "LOGNAME", "SHELL", "LANG", "LANGUAGE", "LC_ALL", "LC_CTYPE", "TZ",
@@ -14,7 +14,14 @@ var inherited = []string{
 	"CARGO_HOME", "RUSTUP_HOME", "JAVA_HOME", "NODE_PATH", "NVM_DIR",
 	"VIRTUAL_ENV", "CONDA_PREFIX", "PYENV_ROOT", "PYTHONPATH",
 	"CC", "CXX", "LD_LIBRARY_PATH", "PKG_CONFIG_PATH", "SSL_CERT_FILE", "SSL_CERT_DIR",
+	"NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE",
 	"GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_COMMITTER_NAME", "GIT_COMMITTER_EMAIL",
+}
+
+// addresses are inherited too, unless they hold a user name or password.
+var addresses = []string{
+	"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy",
+	"GOPROXY", "GOPRIVATE", "GONOPROXY", "GONOSUMDB", "GOSUMDB", "PIP_INDEX_URL", "npm_config_registry",
 }
 
 // unattended keeps programs from waiting for a keyboard.
@@ -26,8 +33,8 @@ var unattended = []string{
 // Inherit returns the part of a terminal's environment that holds no secrets.
 func Inherit(environ []string) []string {
 	return slices.DeleteFunc(slices.Clone(environ), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return !slices.Contains(inherited, name)
+		name, value, _ := strings.Cut(entry, "=")
+		return !slices.Contains(inherited, name) && (!slices.Contains(addresses, name) || strings.Contains(value, "@"))
 	})
 }
 

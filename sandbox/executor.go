@@ -5,13 +5,18 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"sync"
 	"time"
 )
 
-const tempFolder = "tmp"
+// A turn's temporary folder is scratch/tempFolder/tempPattern.
+const (
+	tempFolder  = "tmp"
+	tempPattern = "orkas-*"
+)
 
 // Command is a bash command line.
 type Command struct {
@@ -85,7 +90,7 @@ func (x *Executor) running() (*keeperLink, error) {
 	tempRoot := filepath.Join(x.scratch, tempFolder)
 	err := errors.Join(os.MkdirAll(limits.Cache, 0o700), os.MkdirAll(tempRoot, 0o700))
 	if err == nil {
-		limits.Temp, err = os.MkdirTemp(tempRoot, "")
+		limits.Temp, err = os.MkdirTemp(tempRoot, tempPattern)
 	}
 	if err != nil {
 		return nil, err
@@ -98,5 +103,22 @@ func (x *Executor) running() (*keeperLink, error) {
 
 // Sweep removes the temporary files that a power cut left under scratch. No executor may be running.
 func Sweep(scratch string) {
-	_ = os.RemoveAll(filepath.Join(scratch, tempFolder)) // what stays only takes space
+	names, _ := fs.Glob(os.DirFS(filepath.Join(scratch, tempFolder)), tempPattern)
+	for _, name := range names {
+		removeTemp(filepath.Join(scratch, tempFolder, name))
+	}
+}
+
+// removeTemp removes a temporary folder, read-only folders in it too. What stays only takes space.
+func removeTemp(dir string) {
+	if os.RemoveAll(dir) == nil {
+		return
+	}
+	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = os.Chmod(path, 0o700)
+		}
+		return nil
+	})
+	_ = os.RemoveAll(dir)
 }

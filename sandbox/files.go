@@ -30,7 +30,7 @@ func (p *Policy) Open(path string) (file *os.File, err error) {
 
 // Update gives a file the content that change returns. change is passed the
 // present file, or nil if there is none. The new content is on disk, whole,
-// when Update returns, and the file keeps its mode, owner and links.
+// when Update returns, and the file keeps its mode, owner, attributes and links.
 func (p *Policy) Update(path string, change func(old *os.File) ([]byte, error)) error {
 	return p.inWorkspace(path, func(root *os.Root, name string) error {
 		lock := &writeLocks[maphash.String(lockSeed, filepath.Join(p.Workspace, name))%uint64(len(writeLocks))]
@@ -50,7 +50,7 @@ func (p *Policy) Update(path string, change func(old *os.File) ([]byte, error)) 
 		if old != nil && !replaceable(info) {
 			return overwrite(old, content)
 		}
-		return replace(root, name, info, content)
+		return replace(root, name, old, info, content)
 	})
 }
 
@@ -62,11 +62,11 @@ func (p *Policy) inWorkspace(path string, act func(root *os.Root, name string) e
 		return err
 	}
 	root, err := os.OpenRoot(p.Workspace)
-	if err == nil {
-		defer root.Close()
-		err = act(root, name)
-	}
 	if err != nil {
+		return fmt.Errorf("the workspace %s is gone (%s): tell the user", p.Workspace, cause(err).Error())
+	}
+	defer root.Close()
+	if err := act(root, name); err != nil {
 		return fmt.Errorf("%s: %w", path, cause(err))
 	}
 	return nil
@@ -89,7 +89,7 @@ func openRegular(root *os.Root, name string, flag int) (*os.File, fs.FileInfo, e
 }
 
 // replace writes a new file beside the old one, if any, and renames it into place.
-func replace(root *os.Root, name string, old fs.FileInfo, content []byte) error {
+func replace(root *os.Root, name string, old *os.File, info fs.FileInfo, content []byte) error {
 	dir := filepath.Dir(name)
 	if err := root.MkdirAll(dir, 0o777); err != nil {
 		return err
@@ -100,7 +100,8 @@ func replace(root *os.Root, name string, old fs.FileInfo, content []byte) error 
 		return err
 	}
 	if old != nil {
-		err = file.Chmod(old.Mode())
+		copyAttributes(file, old)
+		err = file.Chmod(info.Mode())
 	}
 	if err == nil {
 		err = overwrite(file, content)

@@ -55,7 +55,7 @@ func ServeIfKeeper() {
 	<-ending
 	k.mu.Lock()
 	killTree(func(p process) bool { return p.parent == os.Getpid() })
-	_ = os.RemoveAll(k.limits.Temp)
+	removeTemp(k.limits.Temp)
 	syscall.Exit(0)
 }
 

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"unicode/utf8"
 )
 
 // privateInHome is where people keep credentials, under their home folder.
@@ -18,7 +19,7 @@ var privateInHome = []string{
 	".orkas", ".ssh", ".gnupg", ".aws", ".azure", ".kube", ".docker", ".netrc", ".git-credentials",
 	".pypirc", ".password-store", ".config/gcloud", ".config/gh", ".local/share/keyrings",
 	".codex/auth.json", ".claude/.credentials.json",
-	".profile", ".bashrc", ".bash_profile", ".bash_history",
+	".env", ".profile", ".bashrc", ".bash_profile", ".bash_login", ".bash_aliases", ".bash_history",
 	".zshenv", ".zprofile", ".zshrc", ".zsh_history", ".config/fish",
 }
 
@@ -47,14 +48,23 @@ func NewPolicy(workspace, orkasHome, userHome string) (*Policy, error) {
 			policy.Private[i] = resolved
 		}
 	}
+	// The paths reach the keeper as JSON, which would change these into others.
+	if all := resolved + strings.Join(policy.Private, ""); !utf8.ValidString(all) {
+		return nil, errors.New("the workspace or a home is reached through a folder whose name is not UTF-8: rename it")
+	}
 	return policy, nil
 }
 
 // check is the one path check. It returns where path really leads, relative
 // to the workspace.
 func (p *Policy) check(path string) (string, error) {
-	if path == "" {
+	switch {
+	case path == "":
 		return "", errors.New("the path is empty: give one inside the workspace")
+	case path == "~" || strings.HasPrefix(path, "~/"):
+		return "", fmt.Errorf("%s: ~ is not expanded; use a path inside %s", path, p.Workspace)
+	case os.IsPathSeparator(path[len(path)-1]):
+		return "", fmt.Errorf("%s names a folder: name a file, or use the bash tool", path)
 	}
 	full := path
 	if !filepath.IsAbs(path) {

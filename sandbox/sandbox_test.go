@@ -56,7 +56,7 @@ func TestThePathCheck(t *testing.T) {
 		"../work-other/file": "outside", root + "/work-other/file": "outside", "out/file": "outside", "out/new/new": "outside", "key": "outside",
 		"new/../../work-other/file": "no such file", "dangling": "link to nothing", "loop": "too many links",
 		"sub/orkas/secret": "private", "deep/secret": "private", "SUB/ORKAS/secret": "private",
-		"pipe": "not a regular file", "": "empty", "a\x00b": "invalid argument",
+		"~/file": "not expanded", "new/": "names a folder", "pipe": "not a regular file", "": "empty", "a\x00b": "invalid argument",
 	} {
 		file, readErr := policy.Open(path)
 		if readErr == nil {
@@ -82,9 +82,13 @@ func TestAnUpdateKeepsModesAndLinks(t *testing.T) {
 	t.Chdir(root + "/work")
 	must(t, os.WriteFile("script", []byte("a longer text"), 0o750))
 	must(t, os.Symlink("script", "link"))
+	tagged := unix.Setxattr("script", "user.tag", []byte("x"), 0) == nil
 	must(t, os.Link("sub/file", "twin"))
 	for _, path := range []string{"link", "twin"} {
 		must(t, policy.Update(path, func(*os.File) ([]byte, error) { return []byte("new"), nil }))
+	}
+	if _, err := unix.Getxattr("script", "user.tag", nil); tagged && err != nil {
+		t.Errorf("the attribute is lost: %v", err)
 	}
 	script, _ := os.ReadFile("script")
 	twin, _ := os.ReadFile("sub/file")
@@ -95,7 +99,7 @@ func TestAnUpdateKeepsModesAndLinks(t *testing.T) {
 }
 
 func newExecutor(t testing.TB, policy *Policy) *Executor {
-	x := NewExecutor(policy, []string{"PATH=" + os.Getenv("PATH"), "OPENAI_API_KEY=the-key", "HOME=/nowhere"}, policy.Private[0])
+	x := NewExecutor(policy, []string{"PATH=" + os.Getenv("PATH"), "OPENAI_API_KEY=the-key", "HOME=/nowhere", "HTTP_PROXY=http://me:the-key@proxy.example"}, policy.Private[0])
 	t.Cleanup(x.Close)
 	return x
 }

@@ -38,6 +38,13 @@ func (role) Apply(loop *engine.Loop, e *events.Event) bool {
 		loop.Finished(e.Data.Call, e.Data.Text)
 	case e.Kind == events.Message && e.From == events.User:
 		loop.Hear(e.Seq, e.Data.Text)
+	case e.Kind == events.Failure && e.Data.Status == events.Rejected:
+		// Sending the message again would fail every later turn in the same way.
+		loop.Withdraw(e.Data.Seen)
+		return false
+	case e.Kind == events.TurnEnded && e.Data.Status == events.Stopped:
+		loop.Note(e.Seq, "[That turn ended early, because "+e.Data.Text+". Do not go on with it unless you are asked to.]")
+		return false
 	default:
 		return false
 	}

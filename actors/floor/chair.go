@@ -56,6 +56,9 @@ func (c *Chair) Apply(e *events.Event) {
 	if e.From == events.User && e.Seq == c.State.Floor.TurnSeq+1 {
 		receipt.Seq = c.State.Floor.TurnSeq
 	}
+	if e.Data.Status == events.Parked {
+		receipt.Refusal = e.Data.Text
+	}
 	c.receipts[e.ID] = receipt
 }
 

@@ -57,9 +57,9 @@ func (c *Chair) resume(e events.Event) error {
 	case e.ID != c.Ticket:
 		return errRetry
 	case floor.Interruption == "" && floor.Crashes+1 >= maxCrashes:
-		// It keeps the draft's id, so that a retry of that draft cannot lift it.
+		// It keeps the draft's id, and so is the answer to that draft and its retries.
 		e.Kind, e.Data = events.TurnInterrupted, events.Data{Status: events.Parked, Text: fmt.Sprintf(
-			"the host crashed %d times while it ran, so it is parked: see host.log in Orkas's home, then `orkas resume` tries again", maxCrashes)}
+			"Orkas crashed %d times in this turn, so it is parked: see host.log in Orkas's home, then `orkas resume` tries again", maxCrashes)}
 		e.From, e.To = events.Floor, []string{events.User, events.Commander}
 		c.commit(e)
 	default:

@@ -19,6 +19,7 @@ type Bench struct {
 	Task      int
 	Tools     tools.Set
 	Workspace tools.Workspace
+	Keys      Keys
 	// Inherited is the last event from before this bench; an earlier host may have begun any call up to there.
 	Inherited uint64
 
@@ -75,6 +76,10 @@ func (r *Runner) run(s *seat.Seat, e *events.Event) {
 		answer(events.FailedResult(call, outcomeUnknown))
 		return
 	}
+	if err := r.bench.Keys.check(call.Arguments); err != nil {
+		answer(events.FailedResult(call, err.Error()))
+		return
+	}
 	r.bench.begun[call.ID] = true
 	s.Go(func(ctx context.Context) func() {
 		output, err := tool.Run(ctx, r.bench.Workspace, call.Arguments)
@@ -82,6 +87,7 @@ func (r *Runner) run(s *seat.Seat, e *events.Event) {
 		if err != nil {
 			result = events.FailedResult(call, err.Error())
 		}
+		result.Text = r.bench.Keys.withhold(result.Text)
 		return func() { answer(result) }
 	})
 }

@@ -14,11 +14,17 @@ import (
 //go:embed prompt.md
 var prompt string
 
+// A worker recalls the start of the request and report of its agent's latest tasks.
+const (
+	recalledTasks = 4
+	recalledBytes = 2 << 10
+)
+
 // New returns the worker for a task. Its context is that task's events, after
-// the requests and reports of the tasks that the same agent had finished when
-// this one was dispatched. Tasks that run side by side know nothing of each other.
+// what it recalls of the tasks that had finished when this one was dispatched.
+// Tasks that run side by side know nothing of each other.
 func New(brief agent.Brief, definition *config.Agent, task int) *agent.Agent {
-	r := &role{name: definition.Name, task: task, earlier: map[int]*events.Event{}}
+	r := &role{name: definition.Name, task: task, requests: map[int]string{}}
 	return agent.New(r, brief, []string{definition.Prompt, prompt})
 }
 
@@ -26,8 +32,9 @@ type role struct {
 	name string
 	task int
 	// call is the commander's call that dispatched this task, once that has been seen.
-	call    string
-	earlier map[int]*events.Event
+	call     string
+	requests map[int]string
+	reports  []*events.Event
 }
 
 func (r *role) Sees(e *events.Event) bool {
@@ -37,15 +44,18 @@ func (r *role) Sees(e *events.Event) bool {
 func (r *role) Apply(loop *engine.Loop, e *events.Event) bool {
 	switch {
 	case e.Task == r.task && projections.IsDispatch(e):
-		r.call, r.earlier = e.Data.Call, nil
+		for _, report := range r.reports[max(len(r.reports)-recalledTasks, 0):] {
+			loop.Recall(events.Clip(r.requests[report.Task], recalledBytes), events.Clip(report.Data.Text, recalledBytes))
+		}
+		r.call, r.requests, r.reports = e.Data.Call, nil, nil
 		loop.Hear(e.Seq, e.Data.Text)
 	case e.Task == r.task:
 		return false
 	case r.call != "":
 	case projections.IsDispatch(e):
-		r.earlier[e.Task] = e
+		r.requests[e.Task] = e.Data.Text
 	case projections.IsReport(e):
-		loop.Recall(r.earlier[e.Task].Data.Text, e.Data.Text)
+		r.reports = append(r.reports, e)
 	}
 	return true
 }

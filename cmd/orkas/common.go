@@ -10,6 +10,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"syscall"
+	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
@@ -61,7 +62,10 @@ func workspace() (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("the current folder cannot be read (%w): change to one that exists", err)
 	}
-	return filepath.EvalSymlinks(dir)
+	if dir, err = filepath.EvalSymlinks(dir); !utf8.ValidString(dir) {
+		return "", fmt.Errorf("the path %q is not UTF-8: rename that folder", dir)
+	}
+	return dir, err
 }
 
 // queryFor picks the conversation that args name, or else this workspace's latest.

@@ -10,7 +10,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
 
@@ -74,7 +73,7 @@ func serveCommand() *cobra.Command {
 		}
 		ctx, release := untilInterrupted(cmd.Context())
 		defer release()
-		options := host.Options{Home: dir, FS: vfs.Default, Log: zerolog.New(os.Stderr).Level(zerolog.InfoLevel).With().Timestamp().Logger()}
+		options := host.Options{Home: dir, Reunion: time.Second, Log: zerolog.New(os.Stderr).Level(zerolog.InfoLevel).With().Timestamp().Logger()}
 		if *background {
 			return serveInBackground(ctx, options)
 		}

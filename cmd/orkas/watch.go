@@ -54,6 +54,7 @@ and publish nothing. The port stays open until this command is interrupted.`,
 		Example: `  nats --server "$URL" subscribe 'orkas.chat.*.event'`,
 		Args:    cobra.NoArgs,
 	}
+	asJSON := jsonFlag(cmd)
 	port := cmd.Flags().Uint16("port", 0, "listen on this `PORT` instead of a free one")
 	cmd.RunE = withHost(func(ctx context.Context, c *client.Client, _ []string) error {
 		ctx, release := untilInterrupted(ctx)
@@ -65,6 +66,9 @@ and publish nothing. The port stays open until this command is interrupted.`,
 		defer listener.Close()
 		return unlessInterrupted(ctx, c.Relay(ctx, listener, func(password string) error {
 			address := url.URL{Scheme: "nats", User: url.UserPassword(bus.ObserverUser, password), Host: listener.Addr().String()}
+			if *asJSON {
+				return printJSON(map[string]string{"url": address.String()})
+			}
 			return printLine(os.Stdout, []byte(address.String()))
 		}))
 	})

@@ -3,7 +3,9 @@
 package agent
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -18,8 +20,8 @@ import (
 type Role interface {
 	// Sees selects the part of the agent's slice that it needs. It is called from other goroutines.
 	Sees(e *events.Event) bool
-	// Apply tells the loop of an event, or returns false to have it treated as
-	// the agent's own reply, call or result.
+	// Apply tells the loop what an event means in this role. It returns false to
+	// have it also treated as any agent's reply, call, result or end of work.
 	Apply(loop *engine.Loop, e *events.Event) bool
 	// Audience is who gets the agent's answer, and the call of theirs that it answers.
 	Audience() (name, call string)
@@ -117,7 +119,7 @@ func (a *Agent) ask(s *seat.Seat, id string) {
 	if a.model == nil {
 		var err error
 		if a.model, err = a.brief.Model(a.brief.ModelName); err != nil {
-			a.fail(s, id, err)
+			fail(s, id, events.Data{}, err)
 			return
 		}
 	}
@@ -127,7 +129,7 @@ func (a *Agent) ask(s *seat.Seat, id string) {
 		reply, err := question.Ask(ctx, model, live.add)
 		live.close()
 		if err != nil {
-			return func() { a.fail(s, id, err) }
+			return func() { fail(s, id, events.Data{Seen: question.Seen, Usage: reply.Usage}, err) }
 		}
 		return func() { a.report(s, id, question.Seen, reply) }
 	})
@@ -137,7 +139,7 @@ func (a *Agent) ask(s *seat.Seat, id string) {
 func (a *Agent) report(s *seat.Seat, id string, seen uint64, reply providers.Reply) {
 	a.loop.Adopt(reply.Calls)
 	draft := events.Event{ID: id, Kind: events.ModelReply, Data: events.Data{
-		Text: reply.Text, Calls: reply.Calls, Seen: seen, Model: a.brief.ModelName, Usage: &reply.Usage,
+		Text: reply.Text, Calls: reply.Calls, Seen: seen, Model: a.brief.ModelName, Usage: cmp.Or(reply.Usage, &events.Usage{}),
 	}}
 	if len(reply.Calls) == 0 {
 		audience, call := a.role.Audience()
@@ -150,6 +152,13 @@ func (a *Agent) report(s *seat.Seat, id string, seen uint64, reply providers.Rep
 	s.Propose(drafts...)
 }
 
-func (a *Agent) fail(s *seat.Seat, id string, err error) {
-	s.Propose(events.Event{ID: id, Kind: events.Failure, Data: events.Data{Text: err.Error()}})
+func fail(s *seat.Seat, id string, data events.Data, err error) {
+	data.Text = err.Error()
+	if fault, ok := errors.AsType[*providers.Error](err); ok && fault.Rejected {
+		data.Status = events.Rejected
+		if s.Task == 0 && data.Seen != 0 {
+			data.Text += "; later turns will leave your message out"
+		}
+	}
+	s.Propose(events.Event{ID: id, Kind: events.Failure, Data: data})
 }

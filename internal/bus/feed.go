@@ -1,6 +1,7 @@
 package bus
 
 import (
+	"slices"
 	"sync"
 	"time"
 
@@ -18,8 +19,9 @@ type Feed struct {
 	subscription *nats.Subscription
 	heartbeat    *time.Timer
 
-	mu        sync.Mutex
-	cursor    Cursor
+	mu     sync.Mutex
+	cursor Cursor
+	// past leaves out the tool traffic of tasks that have ended, which no actor needs again.
 	past      []*events.Event
 	listeners map[*listener]bool
 	closed    bool
@@ -34,12 +36,24 @@ type listener struct {
 func OpenFeed(conn *nats.Conn, store *journal.Journal, conversation string, log zerolog.Logger) (*Feed, error) {
 	f := &Feed{listeners: map[*listener]bool{}}
 	f.cursor = Cursor{Conversation: conversation, Read: store.Scan, Deliver: func(e *events.Event, _ []byte) error {
+		f.remember(e)
+		return nil
+	}}
+	err := f.cursor.CatchUp()
+	for i := 0; err == nil && i < len(f.past); i++ {
+		err = f.past[i].Unseal(store.Blob)
+	}
+	if err != nil {
+		return nil, err
+	}
+	f.cursor.Deliver = func(e *events.Event, _ []byte) error {
 		if err := e.Unseal(store.Blob); err != nil {
 			return err
 		}
+		f.remember(e)
 		f.fanOut(e)
 		return nil
-	}}
+	}
 	advance := func(step func() error) {
 		f.mu.Lock()
 		defer f.mu.Unlock()
@@ -54,10 +68,6 @@ func OpenFeed(conn *nats.Conn, store *journal.Journal, conversation string, log 
 
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	err := f.cursor.CatchUp()
-	if err != nil {
-		return nil, err
-	}
 	f.subscription, err = conn.Subscribe(events.EventSubject(conversation), func(msg *nats.Msg) {
 		advance(func() error {
 			e, err := events.Decode(msg.Data)
@@ -74,8 +84,14 @@ func OpenFeed(conn *nats.Conn, store *journal.Journal, conversation string, log 
 	return f, nil
 }
 
-func (f *Feed) fanOut(e *events.Event) {
+func (f *Feed) remember(e *events.Event) {
+	if e.Kind == events.TaskEnded {
+		f.past = slices.DeleteFunc(f.past, func(old *events.Event) bool { return old.Task == e.Task && old.Kind.ToolTraffic() })
+	}
 	f.past = append(f.past, e)
+}
+
+func (f *Feed) fanOut(e *events.Event) {
 	for l := range f.listeners {
 		if l.wants(e) {
 			l.deliver(e)

@@ -18,7 +18,7 @@ import (
 
 const (
 	// patience bounds the wait for one answer, and all the retries of one request.
-	patience = time.Minute
+	patience = 30 * time.Second
 	// maxHostLosses is how many hosts one request may outlive.
 	maxHostLosses = 10
 )
@@ -27,7 +27,7 @@ const (
 var ErrNoHost = errors.New("no host is running")
 
 // errRetry marks a request that was not served, and can be sent again.
-var errRetry = errors.New("the host does not answer: `orkas host stop` ends it")
+var errRetry = errors.New("not served")
 
 // Client is safe for concurrent use.
 type Client struct {
@@ -113,8 +113,10 @@ func (c *Client) persist(ctx context.Context, attempt func(*link) error) error {
 			if losses++; losses > maxHostLosses {
 				return fmt.Errorf("the host keeps ending (%w): see %s", err, c.home.Log())
 			}
-		case !errors.Is(err, errRetry) || time.Now().After(deadline):
+		case !errors.Is(err, errRetry):
 			return err
+		case time.Now().After(deadline):
+			return c.home.Unresponsive()
 		}
 		select {
 		case <-ctx.Done():

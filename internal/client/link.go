@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"os"
 	"time"
 
 	"github.com/goccy/go-json"
@@ -42,6 +43,9 @@ func dial(ctx context.Context, dir home.Home) (*link, error) {
 		nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {})) // cursors notice what was dropped
 	if err != nil {
 		_ = socket.Close()
+		if errors.Is(err, os.ErrDeadlineExceeded) {
+			return nil, dir.Unresponsive()
+		}
 		return nil, fmt.Errorf("%w (%w)", nats.ErrConnectionClosed, err)
 	}
 	if l.host, err = ask(ctx, l, control.Hello, control.Nothing{}); err != nil {

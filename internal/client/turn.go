@@ -66,7 +66,10 @@ func (t *Turn) resume(ctx context.Context, automatic bool) error {
 	if err != nil || listing.State != control.Interrupted || listing.Turn != t.Number {
 		return err
 	}
-	terminal := control.Terminal{Workspace: listing.Workspace, Model: cmp.Or(t.terminal.Model, listing.Model), Environ: t.terminal.Environ}
+	terminal := control.Terminal{Workspace: listing.Workspace, Model: listing.Model, Environ: t.terminal.Environ}
+	if !automatic {
+		terminal.Model = cmp.Or(t.terminal.Model, listing.Model)
+	}
 	_, err = t.propose(ctx, events.Event{Kind: events.TurnResumed, Turn: t.Number, Data: events.Data{Automatic: automatic}}, &terminal)
 	return err
 }
@@ -133,11 +136,13 @@ func (t *Turn) propose(ctx context.Context, draft events.Event, terminal *contro
 		return receipt, err
 	}
 	err = t.client.persist(ctx, func(l *link) error {
-		opened, err := ask(ctx, l, control.Open, control.Opening{Conversation: t.Conversation, Ticket: draft.ID, Terminal: terminal})
+		opened, err := ask(ctx, l, control.Open, control.Opening{
+			Conversation: t.Conversation, Ticket: draft.ID, Message: draft.Kind == events.Message, Terminal: terminal,
+		})
 		if err != nil {
 			return err
 		}
-		if len(opened.Warnings) > 0 {
+		if terminal != nil {
 			t.Warnings = opened.Warnings
 		}
 		reply, err := l.request(ctx, events.SaySubject(t.Conversation, events.User), proposal, receiptTimeout)

@@ -94,6 +94,10 @@ func (a *Agent) set(key, value *yaml.Node) error {
 		*target = strings.Join(strings.Fields(*target), " ")
 	}
 	if field != "tools" {
+		if strings.Contains(field, "tool") {
+			// Passing over it would give the agent tools that the user meant to keep from it.
+			return a.Problem(field, fmt.Sprintf("%s is not a field: list the tools that the agent may use in `tools`", key.Value))
+		}
 		return nil
 	}
 	// An empty value is no tools at all: a list is never widened.

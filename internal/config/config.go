@@ -11,6 +11,8 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 	"golang.org/x/text/encoding/unicode"
@@ -60,10 +62,11 @@ type Switch struct {
 func Load(home string) (*Config, error) {
 	c := &Config{path: filepath.Join(home, "config.toml")}
 	c.Team.MaxParallel = defaultMaxParallel
-	text, err := readText(c.path)
-	if errors.Is(err, fs.ErrNotExist) {
+	if _, err := os.Lstat(c.path); errors.Is(err, fs.ErrNotExist) {
 		return c, nil
-	} else if err != nil {
+	}
+	text, err := readText(c.path)
+	if err != nil {
 		return nil, err
 	}
 	if err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(c); err != nil {
@@ -89,8 +92,13 @@ func (c *Config) validate() (key []string, cause string) {
 		default:
 			return []string{"providers", name, "wire"}, `must be "chat", "responses" or "anthropic"`
 		}
-		if provider.BaseURL != "" && !isHTTP(provider.BaseURL) {
+		switch {
+		case provider.BaseURL == "" && name != openAI:
+			return []string{"providers", name}, "needs a base_url"
+		case provider.BaseURL != "" && !isHTTP(provider.BaseURL):
 			return []string{"providers", name, "base_url"}, mustBeHTTP
+		case slices.ContainsFunc(provider.KeyEnv, func(name string) bool { return strings.Trim(name, variableCharacters) != "" }):
+			return []string{"providers", name, "key_env"}, "must name environment variables that hold keys, not the keys themselves"
 		}
 	}
 	for name, model := range c.Models {
@@ -103,11 +111,14 @@ func (c *Config) validate() (key []string, cause string) {
 	return nil, ""
 }
 
-const mustBeHTTP = "must be a URL that starts with http:// or https://"
+const (
+	mustBeHTTP         = "must be a URL that starts with http:// or https://, and has no query"
+	variableCharacters = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
+)
 
 func isHTTP(address string) bool {
 	u, err := url.Parse(address)
-	return err == nil && u.Host != "" && (u.Scheme == "http" || u.Scheme == "https")
+	return err == nil && u.Host != "" && u.RawQuery == "" && (u.Scheme == "http" || u.Scheme == "https")
 }
 
 // readText returns a settings file as UTF-8, without a byte order mark.

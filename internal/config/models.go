@@ -67,6 +67,21 @@ func (c *Config) Endpoint(name string, env Environ) (providers.Endpoint, error) 
 	return endpoint, err
 }
 
+// Keys returns the provider keys that env holds, by the name of their variable.
+func (c *Config) Keys(env Environ) map[string]string {
+	names := []string{openAIKeyEnv}
+	for _, provider := range c.Providers {
+		names = append(names, provider.KeyEnv...)
+	}
+	keys := map[string]string{}
+	for _, name := range names {
+		if key := env.Get(name); len(key) >= providers.ShortestKey {
+			keys[name] = key
+		}
+	}
+	return keys
+}
+
 func (c *Config) provider(name string, env Environ) (Provider, error) {
 	provider := c.Providers[name]
 	if name == openAI {

@@ -43,6 +43,8 @@ func tomlProblem(path string, text []byte, err error) error {
 	if strings.HasPrefix(cause, "cannot decode") {
 		goType := strings.TrimPrefix(cause[strings.LastIndexByte(cause, ' ')+1:], "*")
 		cause = "the value must be " + cmp.Or(typeNames[goType], "a table of settings")
+	} else if strings.HasSuffix(cause, "at start of value") {
+		cause += ": put quotes around text"
 	}
 	return syntaxProblem(path, string(text), line, cause)
 }
@@ -86,11 +88,14 @@ func lineOf(text []byte, key []string) int {
 			path, line = append(path, string(parts.Node().Data)), parser.Shape(parts.Node().Raw).Start.Line
 		}
 		if expression.Kind != unstable.KeyValue {
-			table = path
+			if table = path; slices.Equal(table, key) {
+				return line
+			}
 			continue
 		}
-		// A shorter path that matches is an inline table with the key in it.
-		if path = slices.Concat(table, path); len(path) <= len(key) && slices.Equal(path, key[:len(path)]) {
+		// One may be the start of the other: an inline table, or a dotted key.
+		path = slices.Concat(table, path)
+		if shared := min(len(path), len(key)); slices.Equal(path[:shared], key[:shared]) {
 			return line
 		}
 	}

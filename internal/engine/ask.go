@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"orkas/events"
 	"orkas/providers"
 )
 
@@ -38,13 +39,17 @@ func (l *Loop) Question(tools []providers.ToolSpec) Question {
 }
 
 // Ask streams the model's reply. A passing fault is tried again, which is safe
-// because an unfinished reply has run no tool.
+// because an unfinished reply has run no tool. The usage is that of all the
+// attempts, and is set beside an error too.
 func (q Question) Ask(ctx context.Context, model providers.Model, onText func(string)) (providers.Reply, error) {
 	if q.step > MaxSteps {
 		return providers.Reply{}, fmt.Errorf("no answer after %d steps: send another message to go on", MaxSteps)
 	}
+	var spent *events.Usage
 	for attempt, pause := 1, firstPause; ; attempt, pause = attempt+1, pause*4 {
 		reply, err := q.askOnce(ctx, model, onText)
+		spent = spent.Plus(reply.Usage)
+		reply.Usage = spent
 		var fault *providers.Error
 		if !errors.As(err, &fault) || !fault.Transient || attempt == attempts {
 			return reply, err
@@ -59,12 +64,15 @@ func (q Question) Ask(ctx context.Context, model providers.Model, onText func(st
 
 func (q Question) askOnce(ctx context.Context, model providers.Model, onText func(string)) (providers.Reply, error) {
 	reply, err := model.Stream(ctx, q.request, onText)
+	empty := len(reply.Calls) == 0 && strings.TrimSpace(reply.Text) == ""
 	switch {
-	case err != nil || len(reply.Calls) > 0:
-	case reply.Cut:
-		reply.Text += cutNote
-	case strings.TrimSpace(reply.Text) == "":
+	case err != nil:
+	case empty && reply.Cut:
+		err = &providers.Error{Message: "the model reached its output limit before it wrote anything: ask for less at once, or choose another model"}
+	case empty:
 		err = &providers.Error{Message: "the model's reply was empty: try again, or choose another model", Transient: true}
+	case reply.Cut:
+		reply.Text = strings.TrimSpace(reply.Text + cutNote)
 	}
 	return reply, err
 }

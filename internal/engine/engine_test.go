@@ -99,10 +99,11 @@ func TestAsk(t *testing.T) {
 		err   error
 		want  string
 	}{
-		"a passing fault is retried": {err: &providers.Error{Transient: true}, want: "second <nil>"},
-		"a lasting one is not":       {err: &providers.Error{Message: "no"}, want: " no"},
-		"an empty reply is retried":  {first: providers.Reply{Text: "\n"}, want: "second <nil>"},
-		"a cut reply says so":        {first: providers.Reply{Text: "half", Cut: true}, want: "half" + cutNote + " <nil>"},
+		"a passing fault is retried":    {err: &providers.Error{Transient: true}, want: "second <nil>"},
+		"a lasting one is not":          {err: &providers.Error{Message: "no"}, want: " no"},
+		"an empty reply is retried":     {first: providers.Reply{Text: "\n"}, want: "second <nil>"},
+		"one cut before it began fails": {first: providers.Reply{Cut: true}, want: " the model reached its output limit before it wrote anything: ask for less at once, or choose another model"},
+		"a cut reply says so":           {first: providers.Reply{Text: "half", Cut: true}, want: "half" + cutNote + " <nil>"},
 	} {
 		asked := 0
 		reply, err := New("").Question(nil).Ask(t.Context(), model(func() (providers.Reply, error) {

@@ -49,8 +49,18 @@ func (l *Loop) Recall(request, answer string) {
 
 // Hear adds an incoming message, which the model sees at its next step.
 func (l *Loop) Hear(seq uint64, text string) {
-	l.unseen = append(l.unseen, input{seq, &providers.Message{Role: providers.User, Text: text}})
+	l.Note(seq, text)
 	l.due = true
+}
+
+// Note adds a remark for the model's next step, without calling for one.
+func (l *Loop) Note(seq uint64, text string) {
+	l.unseen = append(l.unseen, input{seq, &providers.Message{Role: providers.User, Text: text}})
+}
+
+// Withdraw drops the messages up to seen that no reply has taken into account.
+func (l *Loop) Withdraw(seen uint64) {
+	l.unseen = slices.DeleteFunc(l.unseen, func(in input) bool { return in.seq <= seen })
 }
 
 // Replied records a reply that the model wrote having heard messages up to seen.

@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 )
 
 // Format is the version of the stored formats that this build writes and the newest it opens.
@@ -39,6 +40,12 @@ func Locate() (Home, error) {
 	if err != nil {
 		return "", err
 	}
+	// Paths travel as JSON, which would change these into others.
+	for _, path := range []string{dir, os.Getenv("HOME")} {
+		if !utf8.ValidString(path) {
+			return "", fmt.Errorf("the path %q is not UTF-8: rename that folder", path)
+		}
+	}
 	return Home(dir), Home(dir).checkFormat()
 }
 
@@ -53,8 +60,14 @@ func (h Home) Scratch() string { return h.path("scratch") }
 // Log is the host's log file.
 func (h Home) Log() string { return h.path("host.log") }
 
-// HostLock is held by the host for as long as it lives.
+// HostLock is held by the host for as long as it lives, and has its process id.
 func (h Home) HostLock() string { return h.path("host.lock") }
+
+// Unresponsive is the error for a host that holds the home and does not serve it.
+func (h Home) Unresponsive() error {
+	pid, _ := os.ReadFile(h.HostLock())
+	return fmt.Errorf("the host, process %.10s, does not answer: kill it and try again; `orkas resume` carries on its turns", pid)
+}
 
 // StartLock is held by the one client that is starting a host.
 func (h Home) StartLock() string { return h.path("start.lock") }
@@ -72,7 +85,19 @@ func (h Home) Furnish() error {
 	if err := h.checkFormat(); err != nil {
 		return err
 	}
-	return errors.Join(h.writeOnce("FORMAT", strconv.Itoa(Format)), h.writeOnce("secret", rand.Text()))
+	// The user may have made the home, open to others, to put settings in it.
+	return errors.Join(h.writeOnce("FORMAT", strconv.Itoa(Format)), h.writeOnce("secret", rand.Text()),
+		os.MkdirAll(h.Journal(), 0o700), os.Chmod(h.Journal(), 0o700), h.sync())
+}
+
+// sync makes the home's entries durable, where the system can.
+func (h Home) sync() error {
+	dir, err := os.Open(string(h))
+	if err != nil {
+		return err
+	}
+	_ = dir.Sync()
+	return dir.Close()
 }
 
 // Password returns the password of a NATS user. Whoever can read the home can work them all out.
@@ -94,9 +119,11 @@ func (h Home) checkFormat() error {
 		return fmt.Errorf("cannot read Orkas's home (%w): check ORKAS_HOME", err)
 	}
 	format, err := strconv.Atoi(strings.TrimSpace(string(text)))
-	if err != nil || format > Format {
-		return fmt.Errorf("%s is in format %.20q, which is newer than this Orkas reads (%d). It was left untouched: "+
-			"upgrade Orkas, or set ORKAS_HOME to another folder", h, strings.TrimSpace(string(text)), Format)
+	if err != nil {
+		return fmt.Errorf("%s does not hold a format's number: restore it, or set ORKAS_HOME to another folder", h.path("FORMAT"))
+	} else if format > Format {
+		return fmt.Errorf("%s is in format %d, which is newer than this Orkas reads (%d). It was left untouched: "+
+			"upgrade Orkas, or set ORKAS_HOME to another folder", h, format, Format)
 	}
 	return nil
 }

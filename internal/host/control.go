@@ -3,6 +3,7 @@ package host
 import (
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/goccy/go-json"
 	"github.com/nats-io/nats.go"
@@ -12,7 +13,7 @@ import (
 	"orkas/internal/control"
 )
 
-var errLeaving = errors.New("the host is shutting down")
+var errNotNow = errors.New("ask again")
 
 func (h *Host) serveControl() error {
 	return errors.Join(
@@ -39,7 +40,7 @@ func serve[Request, Answer any](h *Host, call control.Call[Request, Answer], han
 			}
 		}()
 		if h.leaving.Err() != nil {
-			return nil, errLeaving
+			return nil, errNotNow
 		}
 		var request Request
 		if err := json.Unmarshal(data, &request); err != nil {
@@ -55,7 +56,7 @@ func serve[Request, Answer any](h *Host, call control.Call[Request, Answer], han
 		go func() {
 			data, err := answer(msg.Data)
 			reply := &nats.Msg{Data: data}
-			if errors.Is(err, errLeaving) {
+			if errors.Is(err, errNotNow) {
 				reply.Header = nats.Header{control.OutcomeHeader: {control.Retry}}
 			} else if err != nil {
 				reply.Header, reply.Data = nats.Header{control.OutcomeHeader: {control.Failed}}, []byte(err.Error())
@@ -86,12 +87,20 @@ func (h *Host) open(request control.Opening) (opened control.Opened, err error) 
 	if err := h.journal.Writable(); err != nil {
 		if h.journal.Failure() == nil && h.journal.HasRoom() {
 			h.leave() // space has been freed, so the next host can write
-			return opened, errLeaving
+			return opened, errNotNow
 		}
 		return opened, err
 	}
-	if h.rooms.has(request.Conversation) {
+	if s := h.rooms.get(request.Conversation); s != nil {
+		if request.Message && request.Terminal != nil {
+			opened.Warnings = s.differences(request.Terminal)
+		}
 		return opened, nil
+	}
+	if request.Message && time.Since(h.info.Started) < h.Reunion {
+		if cards, _ := h.journal.Matching(request.Conversation, 1); len(cards) > 0 && cards[0].Unfinished {
+			return opened, errNotNow
+		}
 	}
 	s := &sitting{
 		terms:  floor.Terms{Conversation: request.Conversation, Device: h.journal.Device(), Ticket: request.Ticket},
@@ -107,6 +116,6 @@ func (h *Host) open(request control.Opening) (opened control.Opened, err error) 
 	case err := <-s.opened:
 		return opened, err
 	case <-h.leaving.Done():
-		return opened, errLeaving
+		return opened, errNotNow
 	}
 }

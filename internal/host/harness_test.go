@@ -73,6 +73,7 @@ func newWorld(t *testing.T, script string) *world {
 		must(t, model.Close())
 	})
 	w := &world{t: t, ctx: ctx, home: home.Home(t.TempDir()), workspace: t.TempDir(), model: model}
+	must(t, w.home.Furnish())
 	w.write("input", "the input\n")
 	return w
 }
@@ -108,18 +109,17 @@ type running struct {
 	stop   func()
 }
 
-func (w *world) start(options Options) *running {
+func (w *world) start(options Options) *running { return w.startOn(vfs.NewMem(), options) }
+
+func (w *world) startOn(disk vfs.FS, options Options) *running {
 	options.Home, options.Log = w.home, zerolog.Nop()
-	if options.FS == nil {
-		options.FS = vfs.NewMem()
-	}
-	h, err := Start(options)
+	h, err := start(options, disk, "journal")
 	must(w.t, err)
 	r := &running{Host: h, world: w, client: client.New(w.home, nil)}
 	r.stop = sync.OnceFunc(func() {
 		r.client.Close()
 		h.leave()
-		must(w.t, h.Wait(w.ctx))
+		must(w.t, h.wait(w.ctx))
 	})
 	w.t.Cleanup(r.stop)
 	return r

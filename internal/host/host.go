@@ -2,9 +2,9 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net"
 	"os"
@@ -33,10 +33,11 @@ const (
 type Options struct {
 	Home home.Home
 	Log  zerolog.Logger
-	// FS holds the journal.
-	FS vfs.FS
 	// IdleTimeout is 0 for a host in the foreground, which stays until it is stopped.
 	IdleTimeout time.Duration
+	// Reunion is how long after its start the host keeps interrupted turns for
+	// the clients that were waiting on them, before a new message may end one.
+	Reunion time.Duration
 	// Middleware wraps how each actor of a conversation receives its messages.
 	Middleware []actor.ReceiverMiddleware
 }
@@ -51,6 +52,8 @@ type Host struct {
 	root     *actor.PID
 	rooms    roomTable
 	listener net.Listener
+	// socket is the file that listener made.
+	socket os.FileInfo
 
 	// leaving ends when the host is to shut down.
 	leaving context.Context
@@ -59,22 +62,19 @@ type Host struct {
 	calls sync.RWMutex
 }
 
-// Start opens a home and serves its socket. The caller holds the home's host lock, and must call Wait.
-func Start(options Options) (_ *Host, err error) {
+// start opens the journal in dir and serves the home's socket. The caller holds the host lock, and must call wait.
+func start(options Options, fs vfs.FS, dir string) (_ *Host, err error) {
 	h := &Host{Options: options, info: control.HostInfo{
 		PID: os.Getpid(), Version: version.Number, Build: version.Build(), Protocol: control.Protocol,
 		Home: string(options.Home), Started: time.Now(), Foreground: options.IdleTimeout == 0,
 	}}
 	h.leaving, h.leave = context.WithCancel(context.Background())
-	if err := h.Home.Furnish(); err != nil {
-		return nil, fmt.Errorf("set up %s: %w", h.Home, err)
-	}
 
 	// Opening the journal is mostly waiting for syncs, so the bus starts meanwhile.
 	opened := make(chan error, 1)
 	go func() {
 		var err error
-		h.journal, err = journal.Open(h.FS, h.Home.Journal(), h.Log)
+		h.journal, err = journal.Open(fs, dir, h.Log)
 		opened <- err
 	}()
 	err = errors.Join(h.startBus(), <-opened)
@@ -88,6 +88,7 @@ func Start(options Options) (_ *Host, err error) {
 	if err != nil {
 		return nil, errors.Join(err, h.release())
 	}
+	h.socket, _ = os.Stat(h.Home.Socket())
 	go h.bus.Serve(h.listener)
 	h.Log.Info().Int("pid", h.info.PID).Str("version", version.Number).Msg("host started")
 	return h, nil
@@ -111,20 +112,20 @@ func (h *Host) startActors() {
 	h.root = h.system.Root.Spawn(actor.PropsFromFunc(h.supervise, actor.WithSupervisor(restarts(h.Log))))
 }
 
-// Wait serves until ctx ends, a client asks the host to stop, the journal fails
+// wait serves until ctx ends, a client asks the host to stop, the journal fails
 // or the host has been idle, and then shuts it down. Turns that are under way
 // are left interrupted.
-func (h *Host) Wait(ctx context.Context) error {
-	if h.IdleTimeout > 0 {
-		go h.leaveWhenIdle()
-	}
+func (h *Host) wait(ctx context.Context) error {
+	go h.leaveWhenUnneeded()
 	select {
 	case <-ctx.Done():
 	case <-h.leaving.Done():
 	case <-h.journal.Failed():
 	}
 	h.leave()
-	_, _ = h.listener.Close(), os.Remove(h.Home.Socket())
+	if _ = h.listener.Close(); h.reachable() {
+		_ = os.Remove(h.Home.Socket())
+	}
 
 	h.system.Root.Send(h.root, suspend{})
 	for deadline := time.Now().Add(closeTimeout); h.rooms.count() > 0 && time.Now().Before(deadline); {
@@ -135,23 +136,29 @@ func (h *Host) Wait(ctx context.Context) error {
 	return err
 }
 
-func (h *Host) leaveWhenIdle() {
-	tick := time.NewTicker(h.IdleTimeout / 100)
+// reachable is false once the home, and so the socket, has been deleted.
+func (h *Host) reachable() bool {
+	now, _ := os.Stat(h.Home.Socket())
+	return os.SameFile(now, h.socket)
+}
+
+func (h *Host) leaveWhenUnneeded() {
+	defer h.leave()
+	tick := time.NewTicker(min(cmp.Or(h.IdleTimeout/10, time.Second), time.Second))
 	defer tick.Stop()
-	for busy, visits := time.Now(), uint64(0); time.Since(busy) < h.IdleTimeout; {
+	for busy, visits := time.Now(), uint64(0); h.reachable(); {
+		present, total := h.bus.Guests()
+		if h.IdleTimeout == 0 || present > 0 || total != visits || h.rooms.count() > 0 {
+			busy, visits = time.Now(), total
+		} else if time.Since(busy) >= h.IdleTimeout {
+			return
+		}
 		select {
 		case <-h.leaving.Done():
 			return
 		case <-tick.C:
 		}
-		present, total := h.bus.Guests()
-		if present > 0 || total != visits || h.rooms.count() > 0 {
-			busy, visits = time.Now(), total
-		} else if _, err := os.Stat(h.Home.Socket()); err != nil {
-			break // the home was deleted, so nobody can come
-		}
 	}
-	h.leave()
 }
 
 // release closes whatever was opened. The bus goes last, so that a client

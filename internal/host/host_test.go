@@ -26,7 +26,7 @@ func TestAnIdleHostLeavesButABusyOneStays(t *testing.T) {
 	r := w.start(Options{IdleTimeout: 20 * time.Millisecond})
 	r.send("", "hello")
 	r.client.Close()
-	go r.leaveWhenIdle()
+	go r.leaveWhenUnneeded()
 	select {
 	case <-r.leaving.Done():
 		t.Fatal("the host left a turn that was running")
@@ -45,10 +45,10 @@ func TestAFailedWriteFailsTheTurnAndLosesNothing(t *testing.T) {
 		}
 		return nil
 	})}
-	h, err := Start(Options{Home: w.home, Log: zerolog.Nop(), FS: errorfs.Wrap(disk, full)})
+	h, err := start(Options{Home: w.home, Log: zerolog.Nop()}, errorfs.Wrap(disk, full), "journal")
 	must(t, err)
 	ended := make(chan error, 1)
-	go func() { ended <- h.Wait(w.ctx) }()
+	go func() { ended <- h.wait(w.ctx) }()
 
 	c := client.New(w.home, nil)
 	defer c.Close()
@@ -68,11 +68,29 @@ func TestAFailedWriteFailsTheTurnAndLosesNothing(t *testing.T) {
 		t.Fatalf("the turn ended with %v", err)
 	}
 
-	r := w.start(Options{FS: disk.CrashClone(vfs.CrashCloneCfg{})})
+	r := w.startOn(disk.CrashClone(vfs.CrashCloneCfg{}), Options{})
 	listing, err := r.client.Find(w.ctx, control.Query{ID: turn.Conversation})
 	must(t, err)
 	if outcome := r.wait(r.client.Latest(listing, w.terminal())); outcome.Answer != "Hello." {
 		t.Errorf("the resumed turn ended %+v", outcome)
+	}
+}
+
+func TestAMessageThatReachesANewHostFirstStillJoinsTheTurn(t *testing.T) {
+	w, disk := newWorld(t, "when first\nhold never\nwhen second\nhold never"), vfs.NewMem()
+	before := w.startOn(disk, Options{})
+	id := before.send("", "first").Conversation
+	before.stop()
+
+	r, terminal := w.startOn(disk, Options{Reunion: time.Hour}), w.terminal()
+	if _, err := r.open(control.Opening{Conversation: id, Message: true, Terminal: &terminal}); !errors.Is(err, errNotNow) {
+		t.Fatalf("the message was let in before the waiting client: %v", err)
+	}
+	listing, err := r.client.Find(w.ctx, control.Query{ID: id})
+	must(t, err)
+	must(t, r.client.Latest(listing, terminal).Resume(w.ctx))
+	if turn := r.send(id, "second"); turn.Number != 1 {
+		t.Errorf("the message is in turn %d", turn.Number)
 	}
 }
 

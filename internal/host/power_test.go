@@ -68,7 +68,7 @@ func (w *world) finishJob(from aftermath, rng *rand.Rand) []aftermath {
 		w.write(name, content)
 	}
 	recorder := &cutRecorder{world: w, from: from, rng: rng, acknowledged: slices.Clone(from.acknowledged)}
-	r := w.start(Options{FS: errorfs.Wrap(from.disk, errorfs.InjectorFunc(recorder.beforeOperation))})
+	r := w.startOn(errorfs.Wrap(from.disk, errorfs.InjectorFunc(recorder.beforeOperation)), Options{})
 	_, err := r.bus.Conn.Subscribe(events.EventSubject(events.All), recorder.acknowledge)
 	must(w.t, err)
 	fail := func(format string, args ...any) {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"orkas/events"
 	"orkas/internal/control"
 	"orkas/journal"
 	"orkas/projections"
@@ -29,7 +30,7 @@ func (h *Host) list(query control.Query) ([]control.Listing, error) {
 		state := control.Idle
 		if card.Unfinished {
 			state = control.Interrupted
-			if !card.Interrupted && (h.rooms.has(card.ID) || slices.Contains(hadRoom, card.ID)) {
+			if !card.Interrupted && (h.rooms.get(card.ID) != nil || slices.Contains(hadRoom, card.ID)) {
 				state = control.Running
 			}
 		}
@@ -68,7 +69,7 @@ func (h *Host) describe(query control.Query) (control.Status, error) {
 	}
 	status := control.Status{
 		Listing: listing, Head: state.Head, Floor: state.Floor.Holder,
-		Tasks: append([]projections.Task{}, state.Ledger.Tasks...), Usage: state.Usage.Total(),
+		Tasks: append([]projections.Task{}, state.Ledger.Tasks...), Usage: *cmp.Or(state.Usage, &events.Usage{}),
 	}
 	if listing.State == control.Interrupted {
 		status.Reason = cmp.Or(state.Floor.Interruption, "the host ended while the turn ran")

@@ -105,9 +105,7 @@ func (r *room) close() {
 func (r *room) running() bool { return r.turn.RunningSince(r.sitting.terms.Opened) }
 
 // Sees implements seat.Member.
-func (r *room) Sees(e *events.Event) bool {
-	return e.Kind != events.ModelReply && e.Kind != events.ToolCall && e.Kind != events.ToolResult
-}
+func (r *room) Sees(e *events.Event) bool { return !e.Kind.ToolTraffic() }
 
 // Apply implements seat.Member.
 func (r *room) Apply(e *events.Event) {
@@ -127,6 +125,7 @@ func (r *room) Act(*seat.Seat) {
 	for task, crew := range r.crews {
 		if !slices.Contains(wanted, task) {
 			delete(r.crews, task)
+			r.seat.Withdraw(r.failureID(task))
 			for _, pid := range crew {
 				r.ctx.Stop(pid)
 			}
@@ -154,7 +153,8 @@ func (r *room) hire(task int) []*actor.PID {
 		newAgent = func() *agent.Agent { return worker.New(brief, definition, task) }
 	}
 	bench := &toolrunner.Bench{
-		Task: task, Tools: brief.Tools, Workspace: tools.Workspace{Files: s.policy, Shell: r.shell}, Inherited: r.chat.Feed.Head(),
+		Task: task, Tools: brief.Tools, Workspace: tools.Workspace{Files: s.policy, Shell: r.shell},
+		Keys: s.config.Keys(s.environ), Inherited: r.chat.Feed.Head(),
 	}
 	return []*actor.PID{
 		r.spawnSeat("runner", events.Tools, task, func() seat.Member { return toolrunner.New(bench) }),
@@ -181,13 +181,14 @@ func (r *room) mourn(child *actor.PID) {
 }
 
 func (r *room) giveUp(task int, reason string) {
-	id := fmt.Sprintf("lost.%d.%d", r.turn.Turn, task)
-	r.seat.Propose(events.Event{ID: id, Kind: events.Failure, Task: task, Data: events.Data{Text: reason}})
+	r.seat.Propose(events.Event{ID: r.failureID(task), Kind: events.Failure, Task: task, Data: events.Data{Text: reason}})
 }
+
+func (r *room) failureID(task int) string { return fmt.Sprintf("lost.%d.%d", r.turn.Turn, task) }
 
 // suspend journals that the turn was put aside, so that it does not count as a crash.
 func (r *room) suspend() {
-	r.sitting.ready(errLeaving)
+	r.sitting.ready(errNotNow)
 	if !r.running() || r.host.journal.Failure() != nil {
 		r.ctx.Stop(r.ctx.Self())
 		return

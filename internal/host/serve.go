@@ -7,6 +7,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/gofrs/flock"
 
 	"orkas/internal/home"
@@ -14,7 +15,7 @@ import (
 )
 
 // electionTimeout is how long a host that neither serves nor exits may keep its lock.
-const electionTimeout = time.Minute
+const electionTimeout = 30 * time.Second
 
 // ErrAlreadyServed means that another host owns the home.
 var ErrAlreadyServed = errors.New("a host is already running for this home: `orkas host stop` ends it")
@@ -29,13 +30,19 @@ func Serve(ctx context.Context, options Options, ready func()) error {
 		return err
 	}
 	defer lock.Close()
+	_ = os.WriteFile(lock.Path(), fmt.Append(nil, os.Getpid()), 0o600) // only for error messages
 	sandbox.Sweep(options.Home.Scratch())
-	h, err := Start(options)
+	// Pebble works by path. From inside its folder, it cannot reach into another
+	// host's journal if the home is deleted and made anew.
+	if err := errors.Join(options.Home.Furnish(), os.Chdir(options.Home.Journal())); err != nil {
+		return fmt.Errorf("set up %s: %w", options.Home, err)
+	}
+	h, err := start(options, vfs.Default, ".")
 	if err != nil {
 		return err
 	}
 	ready()
-	return h.Wait(ctx)
+	return h.wait(ctx)
 }
 
 // elect takes the host lock, waiting out a host that is starting or leaving.
@@ -53,5 +60,5 @@ func elect(ctx context.Context, dir home.Home) (*flock.Flock, error) {
 			return nil, ctx.Err()
 		}
 	}
-	return nil, fmt.Errorf("another process holds %s and does not answer: end it, then try again", dir.HostLock())
+	return nil, dir.Unresponsive()
 }

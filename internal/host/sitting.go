@@ -64,12 +64,16 @@ func (s *sitting) furnish(home string, terminal *control.Terminal) (warnings []s
 		return nil, err
 	}
 	s.terms.Workspace, s.terms.MaxParallel = s.policy.Workspace, s.config.Team.MaxParallel
-	return s.unknownTools(), nil
+	return s.teamWarnings(), nil
 }
 
-func (s *sitting) unknownTools() (warnings []string) {
+// teamWarnings are faults in agent files that matter only if that agent is used.
+func (s *sitting) teamWarnings() (warnings []string) {
 	ordinary := tools.Ordinary()
 	for _, member := range s.team {
+		if _, err := s.config.Endpoint(cmp.Or(member.Model, s.terms.Model), s.environ); err != nil {
+			warnings = append(warnings, member.Problem("model", err.Error()).Error())
+		}
 		for _, name := range member.Tools {
 			if ordinary.Find(name) == nil {
 				cause := fmt.Sprintf("there is no tool named %q; choose from %s", name, strings.Join(ordinary.Names(), ", "))
@@ -78,6 +82,14 @@ func (s *sitting) unknownTools() (warnings []string) {
 		}
 	}
 	return warnings
+}
+
+// differences warns a terminal that joins this sitting's turn of what will not be as it asked.
+func (s *sitting) differences(terminal *control.Terminal) []string {
+	if terminal.Workspace == s.terms.Workspace && cmp.Or(terminal.Model, s.terms.Model) == s.terms.Model {
+		return nil
+	}
+	return []string{fmt.Sprintf("the message joins a turn that is running in %s, with %s", s.terms.Workspace, s.terms.Model)}
 }
 
 func (s *sitting) model(name string) (providers.Model, error) {

@@ -27,8 +27,8 @@ func (h *Host) supervise(ctx actor.Context) {
 	case *sitting:
 		switch id := message.terms.Conversation; {
 		case h.leaving.Err() != nil:
-			message.ready(errLeaving)
-		case h.rooms.has(id):
+			message.ready(errNotNow)
+		case h.rooms.get(id) != nil:
 			message.ready(nil)
 		default:
 			h.rooms.add(id, message)
@@ -85,10 +85,10 @@ func (t *roomTable) remove(id string) *sitting {
 	return t.sittings[id]
 }
 
-func (t *roomTable) has(id string) bool {
+func (t *roomTable) get(id string) *sitting {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return t.sittings[id] != nil
+	return t.sittings[id]
 }
 
 func (t *roomTable) ids() []string {

@@ -38,6 +38,9 @@ func (o *outbox) close() {
 // Proposed reports whether the draft with this id is on its way to the floor.
 func (s *Seat) Proposed(id string) bool { return s.outbox.pending[id] != nil }
 
+// Withdraw stops sending a draft that is no longer called for.
+func (s *Seat) Withdraw(id string) { delete(s.outbox.pending, id) }
+
 // Propose sends drafts to the floor, to be committed together, unless the first
 // is on its way already. A draft's id must follow from the events that led to
 // it, so that another incarnation would choose the same.

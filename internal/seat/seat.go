@@ -105,7 +105,7 @@ func (s *Seat) join(root *actor.RootContext, self *actor.PID) {
 func (s *Seat) apply(e *events.Event) {
 	if e.Seq > s.seq {
 		s.seq = e.Seq
-		delete(s.outbox.pending, e.ID)
+		s.Withdraw(e.ID)
 		s.member.Apply(e)
 	}
 }

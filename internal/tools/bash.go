@@ -13,7 +13,7 @@ import (
 const (
 	defaultTimeoutSeconds = 300
 	maxTimeoutSeconds     = 24 * 60 * 60
-	sandboxHint           = "\n[Commands can write only in the workspace and $TMPDIR, and cannot read credentials.]"
+	sandboxHint           = "\n[The sandbox may be the cause. Commands can write only in the workspace and $TMPDIR, and are kept from the user's private files.]"
 )
 
 var bashSignature = Signature{

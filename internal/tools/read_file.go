@@ -64,13 +64,14 @@ func readFile(ctx context.Context, workspace Workspace, arguments string) (strin
 // readLines returns up to limit lines from line first on, in memory that does not grow with the file.
 func readLines(ctx context.Context, lines *bufio.Reader, first, limit int) (string, error) {
 	var part []byte
-	for line, whole := 1, 0; ctx.Err() == nil; {
+	// last is the line of the last piece read, and whole the end of the last whole line in part.
+	for line, last, whole := 1, 0, 0; ctx.Err() == nil; {
 		piece, err := lines.ReadSlice('\n')
 		switch {
 		case err != nil && err != io.EOF && !errors.Is(err, bufio.ErrBufferFull):
 			return "", err
 		case len(piece) == 0 && len(part) == 0 && first > 1:
-			return "", fmt.Errorf("there are only %d lines: give a smaller offset", line-1)
+			return "", fmt.Errorf("there are only %d lines: give a smaller offset", last)
 		case len(piece) == 0:
 			return string(part), nil
 		case bytes.IndexByte(piece, 0) >= 0:
@@ -84,7 +85,7 @@ func readLines(ctx context.Context, lines *bufio.Reader, first, limit int) (stri
 		default:
 			return fmt.Sprintf("%s[The file goes on: read the next part with offset=%d.]", part[:whole], line), nil
 		}
-		if !errors.Is(err, bufio.ErrBufferFull) {
+		if last = line; !errors.Is(err, bufio.ErrBufferFull) {
 			line, whole = line+1, len(part)
 		}
 	}

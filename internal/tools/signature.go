@@ -58,7 +58,7 @@ func Parse[Args any](s Signature, arguments string) (args Args, err error) {
 func (s Signature) check(arguments string) error {
 	var given map[string]json.RawMessage
 	if json.Unmarshal([]byte(arguments), &given) != nil {
-		return errors.New("the arguments are not a whole, valid JSON object")
+		return errors.New("the arguments are not a whole, valid JSON object (if your reply was cut off, send less at a time)")
 	}
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		if !slices.ContainsFunc(s.Params, func(p Param) bool { return p.Name == name }) {

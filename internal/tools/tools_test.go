@@ -53,6 +53,7 @@ func TestReadFile(t *testing.T) {
 		{"a\nb\nc\n", `,"offset":2,"limit":1`, "b\n[The file goes on: read the next part with offset=3.]"},
 		{"a\nb\n", `,"offset":2,"limit":1`, "b\n"},
 		{"a\nb\n", `,"offset":3`, "Error: f: there are only 2 lines: give a smaller offset"},
+		{strings.Repeat("a", 4096), `,"offset":2`, "Error: f: there are only 1 lines: give a smaller offset"},
 		{"a", `,"limit":-1`, "Error: offset and limit count lines from 1: give positive numbers"},
 		{"\xef\xbb\xbfa", ``, "a"},
 		{"\xff\xfea\x00-N", ``, "a中"},
