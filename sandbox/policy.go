@@ -105,9 +105,10 @@ func resolve(path string) (string, error) {
 	return filepath.Join(resolved, name), nil
 }
 
+// within reports whether path is dir or lies under it. Both are clean and absolute.
 func within(dir, path string) bool {
-	rel, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(rel)
+	rest, ok := strings.CutPrefix(path, dir)
+	return ok && (rest == "" || os.IsPathSeparator(rest[0]) || os.IsPathSeparator(dir[len(dir)-1]))
 }
 
 // cause drops the operation and path from a file error, for a message that names them itself.
