@@ -79,6 +79,13 @@ func (e *Event) Unseal(read BlobReader) error {
 func (d Data) abridged() Data {
 	d.Text = Clip(d.Text, previewBytes)
 	d.Arguments = Clip(d.Arguments, previewBytes)
+	if d.Reasoning != nil {
+		d.Reasoning = &Reasoning{Origin: d.Reasoning.Origin, Text: Clip(d.Reasoning.Text, previewBytes)}
+	}
+	d.Images = slices.Clone(d.Images)
+	for i := range d.Images {
+		d.Images[i].Content = nil
+	}
 	d.Calls = slices.Clone(d.Calls)
 	for i := range d.Calls {
 		d.Calls[i].Arguments = Clip(d.Calls[i].Arguments, previewBytes/len(d.Calls))

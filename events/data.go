@@ -1,7 +1,6 @@
 package events
 
 import (
-	"cmp"
 	"strings"
 	"unicode/utf8"
 )
@@ -19,8 +18,11 @@ type Data struct {
 	Arguments string `json:"arguments,omitempty"`
 	Calls     []Call `json:"calls,omitempty"`
 
-	Model string `json:"model,omitempty"`
-	Usage *Usage `json:"usage,omitempty"`
+	Images []Image `json:"images,omitempty"`
+
+	Model     string     `json:"model,omitempty"`
+	Reasoning *Reasoning `json:"reasoning,omitempty"`
+	Usage     *Usage     `json:"usage,omitempty"`
 	// Seen is the newest incoming message that the model saw for the first time before it wrote this.
 	Seen uint64 `json:"seen,omitempty"`
 
@@ -37,24 +39,20 @@ type Call struct {
 	Arguments string `json:"arguments"`
 }
 
-// Usage is what model calls consumed. CostUSD is nil where a price is unknown.
-type Usage struct {
-	InputTokens  int      `json:"input_tokens"`
-	OutputTokens int      `json:"output_tokens"`
-	CostUSD      *float64 `json:"cost_usd"`
+// Image is a picture for a model to look at.
+type Image struct {
+	MediaType string `json:"media_type"`
+	Content   []byte `json:"content,omitempty"`
 }
 
-// Plus returns the sum of two usages, either of which may be nil for none. An
-// unknown cost makes the sum's unknown.
-func (u *Usage) Plus(more *Usage) *Usage {
-	if u == nil || more == nil {
-		return cmp.Or(u, more)
-	}
-	sum := &Usage{InputTokens: u.InputTokens + more.InputTokens, OutputTokens: u.OutputTokens + more.OutputTokens}
-	if u.CostUSD != nil && more.CostUSD != nil {
-		sum.CostUSD = new(*u.CostUSD + *more.CostUSD)
-	}
-	return sum
+// Reasoning is what a model thought before a reply.
+type Reasoning struct {
+	// Origin names the endpoint and model that wrote it. It is sent back only there.
+	Origin string `json:"origin"`
+	// Text is the part that people can read, if there is one.
+	Text string `json:"text,omitempty"`
+	// Opaque is whatever else the origin wants back, in a form that only its wire format reads.
+	Opaque string `json:"opaque,omitempty"`
 }
 
 // FailedResult is the result of a call that did not work, for the given reason.
