@@ -4,6 +4,7 @@ package providers
 import (
 	"context"
 	"net/url"
+	"time"
 
 	"orkas/events"
 )
@@ -22,9 +23,12 @@ const (
 // Message is one item of a model's context. It must not change once it has
 // been sent: its encoding is kept, by pointer, for the next request.
 type Message struct {
-	Role  Role
-	Text  string
-	Calls []events.Call
+	Role Role
+	Text string
+	// Images belong to a User or Tool message.
+	Images    []events.Image
+	Calls     []events.Call
+	Reasoning *events.Reasoning
 	// CallID is the call that a Tool message answers.
 	CallID string
 }
@@ -41,42 +45,97 @@ type ToolSpec struct {
 type Request struct {
 	Messages []*Message
 	Tools    []ToolSpec
+	// MaxOutput caps the reply's tokens. With 0 the model's own limit applies.
+	MaxOutput int
+	// Tokens is about how large the context is.
+	Tokens int
 }
+
+// Delta is a piece of a reply as it arrives. A piece of a tool call has neither field.
+type Delta struct{ Text, Reasoning string }
 
 // Reply is a model's complete answer to a request.
 type Reply struct {
-	Text  string
-	Calls []events.Call
-	// Usage is nil if the provider reported none.
+	Text      string
+	Calls     []events.Call
+	Reasoning *events.Reasoning
+	// Usage is nil if the provider reported none. A Wire leaves its cost unknown.
 	Usage *events.Usage
 	// Cut is set when the model stopped at its own output limit.
 	Cut bool
 }
 
-// Model streams replies. Stream passes each piece of text to onText as it
-// arrives, and returns an error rather than a reply that did not arrive whole.
-type Model interface {
-	Stream(ctx context.Context, request Request, onText func(string)) (Reply, error)
+// Wire is one model, spoken to in one wire format. Stream passes each piece of
+// content to onDelta as it arrives, and returns an *Error rather than a reply
+// that did not arrive whole. Give each agent its own, since it keeps the
+// encoding of the last context that it sent.
+type Wire interface {
+	Stream(ctx context.Context, key string, request Request, onDelta func(Delta)) (Reply, error)
 }
 
-// Endpoint is where a model is served and what it costs.
+// Format is a wire format.
+type Format string
+
+// The wire formats.
+const (
+	Chat      Format = "chat"
+	Responses Format = "responses"
+	Anthropic Format = "anthropic"
+)
+
+// Endpoint is where and how a model is served.
 type Endpoint struct {
+	Format Format
+	// Vendor is the preset whose habits the server has, and empty if it is none of them.
+	Vendor string
 	// Model is the name that the provider knows it by.
 	Model   string
 	BaseURL string
-	Key     string
-	// KeyEnv is the variable that sets the key, for error messages.
-	KeyEnv string
-	Proxy  *url.URL
-	// Prices are in USD for a million tokens, and nil where unknown.
-	InputPrice, OutputPrice *float64
+	Proxy   *url.URL
+	// Facts may take a moment the first time, so a wire asks only when it must know.
+	Facts func() Facts
 }
 
-func (e *Endpoint) usage(input, output int) *events.Usage {
-	usage := &events.Usage{InputTokens: input, OutputTokens: output}
-	if e.InputPrice != nil && e.OutputPrice != nil {
-		cost := (float64(input)**e.InputPrice + float64(output)**e.OutputPrice) / 1e6
-		usage.CostUSD = &cost
-	}
-	return usage
+// Facts are what is known of a model. A zero or nil field is unknown.
+type Facts struct {
+	Window, MaxOutput int
+	// Blind is set for a model that is known to take no images.
+	Blind bool
+	// Prices are in USD for a million tokens.
+	InputPrice, OutputPrice, CachedPrice, CacheWritePrice *float64
 }
+
+// Class says what went wrong with a model call, and so what to try next.
+type Class int
+
+// The classes of failure.
+const (
+	// Malformed is a request that the provider cannot serve as it stands.
+	Malformed Class = iota
+	Policy
+	Overflow
+	// Missing is a model or a path that the server does not have.
+	Missing
+	Auth
+	// Quota is a spent balance or allowance, which no short wait brings back.
+	Quota
+	RateLimit
+	// Network is a server that cannot be reached, or a stream that broke off.
+	Network
+	// Overload is any fault on the provider's side.
+	Overload
+	// Excess is a reply past our own limits.
+	Excess
+)
+
+// Error is a failed model call. Its message holds no key.
+type Error struct {
+	Class   Class
+	Message string
+	// RetryAfter is how long the provider asks us to wait, if it says.
+	RetryAfter time.Duration
+	// Window is the context size that an overflow names, if it names one.
+	Window int
+}
+
+func (e *Error) Error() string { return e.Message }
