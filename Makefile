@@ -4,7 +4,7 @@ GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 unexport PROMPT
 export ORKAS_PROMPT := $(value PROMPT)
 
-.PHONY: run build test test-race test-live lint bench
+.PHONY: run build test test-race test-live lint bench catalogue
 
 # With PROMPT="..." this runs one turn in this folder; without, it lists the commands.
 run: build
@@ -31,3 +31,6 @@ lint:
 
 bench:
 	go test -run '^$$' -bench . ./...
+
+catalogue:
+	go run ./scripts/catalogue > providers/catalogue.new && mv providers/catalogue.new providers/catalogue.tsv

@@ -23,6 +23,11 @@ type Data struct {
 	Model     string     `json:"model,omitempty"`
 	Reasoning *Reasoning `json:"reasoning,omitempty"`
 	Usage     *Usage     `json:"usage,omitempty"`
+	// Context is the size of a reply's request as the provider counted it, and Window the most that it takes.
+	Context int `json:"context,omitempty"`
+	Window  int `json:"window,omitempty"`
+	// Through is the last reply that a summary stands for.
+	Through uint64 `json:"through,omitempty"`
 	// Seen is the newest incoming message that the model saw for the first time before it wrote this.
 	Seen uint64 `json:"seen,omitempty"`
 

@@ -15,9 +15,12 @@ const (
 	ToolResult      Kind = "tool_result"
 	TaskStarted     Kind = "task_started"
 	TaskEnded       Kind = "task_ended"
+	Summary         Kind = "summary"
+	Notice          Kind = "notice"
 	Failure         Kind = "failure"
 	Stop            Kind = "stop"
 	Delta           Kind = "delta"
+	Thought         Kind = "thought"
 	Fault           Kind = "fault"
 )
 
@@ -33,9 +36,12 @@ var durable = map[Kind]bool{
 	ToolResult:      true,
 	TaskStarted:     true,
 	TaskEnded:       true,
+	Summary:         true,
+	Notice:          true,
 	Failure:         true,
 	Stop:            true,
 	Delta:           false,
+	Thought:         false,
 	Fault:           false,
 }
 
@@ -43,7 +49,9 @@ var durable = map[Kind]bool{
 func (k Kind) Durable() bool { return durable[k] }
 
 // ToolTraffic reports whether events of this kind are an agent's own work with its tools.
-func (k Kind) ToolTraffic() bool { return k == ModelReply || k == ToolCall || k == ToolResult }
+func (k Kind) ToolTraffic() bool {
+	return k == ModelReply || k == ToolCall || k == ToolResult || k == Summary
+}
 
 // Status is where a task or a turn stands.
 type Status string

@@ -10,7 +10,7 @@ type Usage struct {
 	// CostUSD is nil where a price is unknown.
 	CostUSD *float64 `json:"cost_usd"`
 	// CachedTokens of the input were read from the provider's cache, and CacheWriteTokens written to it.
-	CachedTokens     int `json:"cached_tokens,omitempty"`
+	CachedTokens     int `json:"cached_tokens"`
 	CacheWriteTokens int `json:"cache_write_tokens,omitempty"`
 	// Estimated is set where the provider reported no usage.
 	Estimated bool `json:"estimated,omitempty"`

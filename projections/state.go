@@ -3,6 +3,7 @@
 package projections
 
 import (
+	"slices"
 	"time"
 
 	"orkas/events"
@@ -22,6 +23,8 @@ type State struct {
 	Calls   Calls
 	// Usage sums the whole team's model calls, and is nil before the first.
 	Usage *events.Usage
+	// Spenders has each agent's part of it, in the order in which they first spent.
+	Spenders []Spender
 }
 
 // Apply folds in the next event.
@@ -33,5 +36,19 @@ func (s *State) Apply(e *events.Event) {
 	s.Floor.Apply(e)
 	s.Ledger.Apply(e)
 	s.Calls.Apply(e)
+	if e.Data.Usage == nil {
+		return
+	}
 	s.Usage = s.Usage.Plus(e.Data.Usage)
+	if i := slices.IndexFunc(s.Spenders, func(spender Spender) bool { return spender.Name == e.From }); i >= 0 {
+		s.Spenders[i].Usage = s.Spenders[i].Usage.Plus(e.Data.Usage)
+	} else {
+		s.Spenders = append(s.Spenders, Spender{e.From, e.Data.Usage})
+	}
+}
+
+// Spender is an agent, with what its model calls have consumed.
+type Spender struct {
+	Name  string        `json:"name"`
+	Usage *events.Usage `json:"usage"`
 }

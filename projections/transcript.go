@@ -20,6 +20,8 @@ const (
 	Action
 	// Outcome is a tool call's result.
 	Outcome
+	// Summary is what stands for an agent's earlier context.
+	Summary
 	// Notice is the runtime's word on a turn or a task.
 	Notice
 )
@@ -34,16 +36,23 @@ type Entry struct {
 	Who, Whom string
 	Tool      string
 	Text      string
-	Failed    bool
+	// Thought is the readable part of the reasoning behind it.
+	Thought string
+	Failed  bool
 }
 
 // Transcribe returns the transcript's entry for an unsealed event, if it has one.
 func Transcribe(e *events.Event) (entry Entry, ok bool) {
 	entry = Entry{Seq: e.Seq, Time: e.Time, Who: Label(e.From, e.Task), Tool: e.Data.Tool, Text: e.Data.Text}
+	if e.Data.Reasoning != nil {
+		entry.Thought = e.Data.Reasoning.Text
+	}
 	switch e.Kind {
 	case events.Message:
 		entry.Whom = Label(e.Recipient(), e.Task)
 	case events.ModelReply:
+	case events.Summary:
+		entry.Role = Summary
 	case events.ToolCall:
 		entry.Role, entry.Text = Action, subjectOf(e.Data.Arguments)
 		return entry, true
@@ -54,7 +63,7 @@ func Transcribe(e *events.Event) (entry Entry, ok bool) {
 		entry.Role = Notice
 		entry.Text, entry.Failed = noticeOf(e)
 	}
-	return entry, entry.Text != ""
+	return entry, entry.Text+entry.Thought != ""
 }
 
 // Label names a participant as the transcript does.
@@ -69,6 +78,8 @@ func noticeOf(e *events.Event) (text string, failed bool) {
 	switch {
 	case e.Kind == events.TurnStarted:
 		return fmt.Sprintf("turn %d in %s, with %s", e.Turn, e.Data.Workspace, e.Data.Model), false
+	case e.Kind == events.Notice:
+		return Label(e.From, e.Task) + ": " + e.Data.Text, false
 	case e.Kind == events.TurnResumed:
 		return fmt.Sprintf("turn %d resumed", e.Turn), false
 	case e.Kind == events.TurnInterrupted:

@@ -35,7 +35,7 @@ func (role) Apply(loop *engine.Loop, e *events.Event) bool {
 	case projections.IsDispatch(e):
 		loop.Started(e.Data.Call)
 	case projections.IsReport(e):
-		loop.Finished(e.Data.Call, e.Data.Text)
+		loop.Finished(e.Data.Call, e.Data.Text, nil)
 	case e.Kind == events.Message && e.From == events.User:
 		loop.Hear(e.Seq, e.Data.Text)
 	case e.Kind == events.Failure && e.Data.Status == events.Rejected:

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"orkas/events"
+	"orkas/internal/secrets"
 	"orkas/journal"
 	"orkas/projections"
 )
@@ -26,6 +27,8 @@ type Terms struct {
 	Workspace   string
 	Model       string
 	MaxParallel int
+	// Redactor is passed over every event, whoever wrote it.
+	Redactor secrets.Redactor
 }
 
 var errRetry = errors.New("open the conversation again")
@@ -130,6 +133,7 @@ func (c *Chair) commit(e events.Event) {
 	if e.Turn = c.State.Floor.Turn; e.Kind == events.TurnStarted {
 		e.Turn++
 	}
+	e.Data = c.Redactor.Data(e.Data)
 	if e.To == nil {
 		e.To = []string{}
 	}

@@ -27,7 +27,7 @@ func (c *Chair) fromTeam(draft events.Event) error {
 	startable := own && call != nil && !call.Started
 
 	switch {
-	case draft.Kind == events.ModelReply && own && idle:
+	case (draft.Kind == events.ModelReply || draft.Kind == events.Summary || draft.Kind == events.Notice) && own && idle:
 		draft.To = nil
 		c.commit(draft)
 	case draft.Kind == events.ToolCall && startable:

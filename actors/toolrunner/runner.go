@@ -8,6 +8,7 @@ import (
 
 	"orkas/events"
 	"orkas/internal/seat"
+	"orkas/internal/secrets"
 	"orkas/internal/tools"
 )
 
@@ -19,7 +20,7 @@ type Bench struct {
 	Task      int
 	Tools     tools.Set
 	Workspace tools.Workspace
-	Keys      Keys
+	Redactor  secrets.Redactor
 	// Inherited is the last event from before this bench; an earlier host may have begun any call up to there.
 	Inherited uint64
 
@@ -76,7 +77,7 @@ func (r *Runner) run(s *seat.Seat, e *events.Event) {
 		answer(events.FailedResult(call, outcomeUnknown))
 		return
 	}
-	if err := r.bench.Keys.check(call.Arguments); err != nil {
+	if err := r.bench.Redactor.Check(call.Arguments); err != nil {
 		answer(events.FailedResult(call, err.Error()))
 		return
 	}
@@ -87,7 +88,6 @@ func (r *Runner) run(s *seat.Seat, e *events.Event) {
 		if err != nil {
 			result = events.FailedResult(call, err.Error())
 		}
-		result.Text = r.bench.Keys.withhold(result.Text)
 		return func() { answer(result) }
 	})
 }

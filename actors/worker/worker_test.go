@@ -13,15 +13,17 @@ import (
 
 type recorder struct{ context strings.Builder }
 
-func (r *recorder) Stream(_ context.Context, request providers.Request, _ func(string)) (providers.Reply, error) {
+func (r *recorder) Window() int { return 0 }
+
+func (r *recorder) Stream(_ context.Context, request providers.Request, _ providers.Listener) (providers.Answer, error) {
 	for _, m := range request.Messages {
 		fmt.Fprintf(&r.context, "%.9s/%d ", m.Text, len(m.Text)>>10)
 	}
-	return providers.Reply{Text: "done"}, nil
+	return providers.Answer{Reply: providers.Reply{Text: "done"}}, nil
 }
 
 func TestAWorkerRecallsTheStartOfItsAgentsLatestTasks(t *testing.T) {
-	r, loop := &role{name: "coder", task: 8, requests: map[int]string{}}, engine.New("prompt")
+	r, loop := &role{name: "coder", task: 8, requests: map[int]string{}}, engine.New("prompt", nil)
 	dispatch := func(task int) {
 		r.Apply(loop, &events.Event{Kind: events.Message, From: events.Commander, Task: task, Data: events.Data{Call: "c", Text: fmt.Sprint("request ", task)}})
 	}
@@ -37,7 +39,7 @@ func TestAWorkerRecallsTheStartOfItsAgentsLatestTasks(t *testing.T) {
 	report(7)
 
 	var model recorder
-	_, err := loop.Question(nil).Ask(t.Context(), &model, nil)
+	_, err := loop.Question().Ask(t.Context(), &model, 1, providers.Listener{})
 	want := "prompt/0 request 3/0 report 3./2 request 4/0 report 4./2 request 5/0 report 5./2 request 6/0 report 6./2 request 8/0 "
 	if got := model.context.String(); err != nil || got != want {
 		t.Errorf("the context is %q, %v", got, err)

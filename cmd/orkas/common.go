@@ -37,6 +37,11 @@ func withClient(launch client.Launcher, act action) func(*cobra.Command, []strin
 	}
 }
 
+// withHome makes a command's body of an action that needs no host.
+func withHome(act func(ctx context.Context, dir home.Home, args []string) error) func(*cobra.Command, []string) error {
+	return withClient(nil, func(ctx context.Context, c *client.Client, args []string) error { return act(ctx, c.Home(), args) })
+}
+
 // conversationCommand starts a command whose one optional argument is a conversation's id.
 func conversationCommand(use, short string) *cobra.Command {
 	return &cobra.Command{Use: use, Short: short, Args: cobra.MaximumNArgs(1), ValidArgsFunction: completeIDs}

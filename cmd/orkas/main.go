@@ -39,7 +39,7 @@ func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "orkas",
 		Short: "One chat directs a team of AI agents, in the current folder",
-		Example: `  export OPENAI_API_KEY=... ORKAS_MODEL=openai/MODEL
+		Example: `  export OPENAI_API_KEY=...   # or another provider's key
   orkas run "Find out why the tests fail, and fix it"
   orkas replay`,
 		Version:       version.Number,
@@ -50,6 +50,7 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(
 		runCommand(), resumeCommand(), stopCommand(), listCommand(), statusCommand(), replayCommand(),
 		blobCommand(), watchCommand(), observeCommand(), hostCommand(), serveCommand(), versionCommand(),
+		modelsCommand(), embedCommand(), keyCommand(), doctorCommand(),
 	)
 	root.InitDefaultCompletionCmd()
 	return root

@@ -25,7 +25,7 @@ var errEnough = errors.New("no more events are wanted")
 type viewFlags struct{ asJSON, full *bool }
 
 func addViewFlags(cmd *cobra.Command) viewFlags {
-	return viewFlags{asJSON: jsonFlag(cmd), full: cmd.Flags().Bool("full", false, "show tools' arguments and results whole")}
+	return viewFlags{asJSON: jsonFlag(cmd), full: cmd.Flags().Bool("full", false, "show reasoning, and tools' arguments and results whole")}
 }
 
 // printer returns a function that writes an event to out, as JSON or as the chat.

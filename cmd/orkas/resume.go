@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -24,7 +23,7 @@ func resumeCommand() *cobra.Command {
 			mentionOthers(ctx, c, args, control.Interrupted)
 		}
 		return flags.attend(ctx, func() (*client.Turn, error) {
-			turn := c.Latest(listing, control.Terminal{Model: *flags.model, Environ: os.Environ()})
+			turn := c.Latest(listing, flags.terminal(c.Home(), listing.Workspace))
 			return turn, turn.Resume(ctx)
 		})
 	})

@@ -46,7 +46,7 @@ Ctrl-C stops the turn.`,
 			return err
 		}
 		return flags.attend(ctx, func() (*client.Turn, error) {
-			return c.Send(ctx, listing.ID, prompt, control.Terminal{Workspace: dir, Model: *flags.model, Environ: os.Environ()})
+			return c.Send(ctx, listing.ID, prompt, flags.terminal(c.Home(), dir))
 		})
 	})
 	return cmd

@@ -4,11 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
+	"orkas/events"
 	"orkas/internal/client"
 	"orkas/internal/control"
 	"orkas/internal/display"
@@ -16,8 +15,6 @@ import (
 
 // tableRows is how many conversations a list for people shows unless it is told otherwise.
 const tableRows = 50
-
-const cellBytes = 200
 
 func listCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "list", Short: "List conversations, newest first", Args: cobra.NoArgs}
@@ -39,32 +36,16 @@ func listCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if *asJSON {
-			return printJSON(listings...)
-		}
 		if clipped && len(listings) > tableRows {
 			listings = listings[:tableRows]
 			defer note("There are older ones: --limit 0 shows all.")
 		}
-		return printListings(listings)
+		return printRows(*asJSON, listings, "No conversations yet: `orkas run PROMPT` starts one.", "ID\tSTATE\tUPDATED\tWORKSPACE\tTITLE",
+			func(l control.Listing) []string {
+				return []string{l.ID, string(l.State), l.Updated.Local().Format("2006-01-02 15:04"), l.Workspace, l.Title}
+			})
 	})
 	return cmd
-}
-
-func newTable() *tabwriter.Writer { return tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0) }
-
-func printListings(listings []control.Listing) error {
-	if len(listings) == 0 {
-		note("No conversations yet: `orkas run PROMPT` starts one.")
-		return nil
-	}
-	table := newTable()
-	fmt.Fprintln(table, "ID\tSTATE\tUPDATED\tWORKSPACE\tTITLE")
-	for _, l := range listings {
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", l.ID, l.State, l.Updated.Local().Format("2006-01-02 15:04"),
-			display.Line(l.Workspace, cellBytes), display.Safe(l.Title))
-	}
-	return table.Flush()
 }
 
 func statusCommand() *cobra.Command {
@@ -88,19 +69,19 @@ func statusCommand() *cobra.Command {
 }
 
 func printStatus(s *control.Status) error {
-	state, cost := string(s.State), "cost unknown"
+	state := string(s.State)
 	if s.State == control.Interrupted {
 		state += fmt.Sprintf(" (%s); `orkas resume %s` carries it on", s.Reason, s.ID)
-	}
-	if s.Usage.CostUSD != nil {
-		cost = fmt.Sprintf("$%.4f", *s.Usage.CostUSD)
 	}
 	table := newTable()
 	for _, row := range [][2]string{
 		{"id", s.ID}, {"title", s.Title}, {"state", state}, {"workspace", s.Workspace}, {"model", s.Model}, {"floor", s.Floor},
-		{"usage", fmt.Sprintf("%d tokens in, %d out, %s", s.Usage.InputTokens, s.Usage.OutputTokens, cost)},
+		{"usage", describeUsage(&s.Usage)},
 	} {
 		fmt.Fprintf(table, "%s\t%s\n", row[0], display.Safe(row[1]))
+	}
+	for _, agent := range s.Agents {
+		fmt.Fprintf(table, "  %s\t%s\n", display.Safe(agent.Name), describeUsage(agent.Usage))
 	}
 	if len(s.Tasks) > 0 {
 		fmt.Fprintln(table, "\nTASK\tAGENT\tSTATUS\tTITLE\tRESULT")
@@ -110,4 +91,15 @@ func printStatus(s *control.Status) error {
 			display.Line(task.Title, 40), display.Line(cmp.Or(task.Reason, task.Summary), 80))
 	}
 	return table.Flush()
+}
+
+func describeUsage(u *events.Usage) string {
+	about, cost := "", "cost unknown"
+	if u.Estimated {
+		about = "about "
+	}
+	if u.CostUSD != nil {
+		cost = fmt.Sprintf("$%.4f", *u.CostUSD)
+	}
+	return fmt.Sprintf("%s%d tokens in (%d cached), %d out, %s", about, u.InputTokens, u.CachedTokens, u.OutputTokens, cost)
 }

@@ -10,7 +10,9 @@ import (
 
 	"orkas/events"
 	"orkas/internal/client"
+	"orkas/internal/control"
 	"orkas/internal/display"
+	"orkas/internal/home"
 )
 
 // turnFlags are the flags that run and resume share.
@@ -26,6 +28,11 @@ func addTurnFlags(cmd *cobra.Command) turnFlags {
 		detach: cmd.Flags().Bool("detach", false, "print the conversation's id and leave the turn running"),
 		asJSON: jsonFlag(cmd),
 	}
+}
+
+// terminal is what a turn in workspace takes from this process.
+func (f turnFlags) terminal(dir home.Home, workspace string) control.Terminal {
+	return control.Terminal{Workspace: workspace, Model: *f.model, Environ: os.Environ(), Keys: storedKeys(dir)}
 }
 
 // attend begins a turn and sees it to its end, which Ctrl-C brings about.

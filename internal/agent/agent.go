@@ -3,9 +3,6 @@
 package agent
 
 import (
-	"cmp"
-	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -31,10 +28,12 @@ type Role interface {
 type Brief struct {
 	Workspace   string
 	TurnStarted time.Time
-	Tools       tools.Set
-	ModelName   string
+	// Instructions are the workspace's own, for every agent.
+	Instructions string
+	Tools        tools.Set
+	MaxSteps     int
 	// Model is called once for each incarnation.
-	Model func(name string) (providers.Model, error)
+	Model func() (providers.Model, error)
 }
 
 // ChatTool is a tool that needs no runner: a call of it is a message in the chat.
@@ -56,17 +55,20 @@ type Agent struct {
 	// asking is the id of the reply that the model is writing, if any.
 	asking string
 	cancel func()
+	// warned is set once the user has been told that the provider may be dropping context.
+	warned bool
 }
 
 // New returns an agent that has seen nothing yet.
 func New(role Role, brief Brief, prompt []string, chatTools ...ChatTool) *Agent {
-	a := &Agent{role: role, brief: brief, chatTools: chatTools, loop: engine.New(systemPrompt(brief, prompt)), cancel: func() {}}
+	a := &Agent{role: role, brief: brief, chatTools: chatTools, cancel: func() {}}
 	for _, tool := range brief.Tools {
 		a.specs = append(a.specs, tool.Spec())
 	}
 	for _, tool := range chatTools {
 		a.specs = append(a.specs, tool.Spec())
 	}
+	a.loop = engine.New(systemPrompt(brief, prompt), a.specs)
 	return a
 }
 
@@ -80,11 +82,13 @@ func (a *Agent) Apply(e *events.Event) {
 	}
 	switch e.Kind {
 	case events.ModelReply, events.Message:
-		a.loop.Replied(e.Data.Seen, e.Data.Text, e.Data.Calls)
+		a.loop.Replied(e.Seq, e.Data, a.manner)
+	case events.Summary:
+		a.loop.Summarised(e.Data)
 	case events.ToolCall:
 		a.loop.Started(e.Data.Call)
 	case events.ToolResult:
-		a.loop.Finished(e.Data.Call, e.Data.Text)
+		a.loop.Finished(e.Data.Call, e.Data.Text, e.Data.Images)
 	case events.Stop, events.Failure, events.TaskEnded, events.TurnEnded:
 		a.loop.Rest()
 	}
@@ -93,7 +97,7 @@ func (a *Agent) Apply(e *events.Event) {
 // Act implements seat.Member.
 func (a *Agent) Act(s *seat.Seat) {
 	var drafts []events.Event
-	for _, call := range a.loop.Ready(a.concurrent) {
+	for _, call := range a.loop.Ready() {
 		if !s.Proposed(startID(s, call)) {
 			drafts = append(drafts, a.start(s, call))
 		}
@@ -102,9 +106,13 @@ func (a *Agent) Act(s *seat.Seat) {
 		s.Propose(drafts...)
 	}
 
+	if err := a.loop.Stuck(); err != nil {
+		fail(s, fmt.Sprintf("stuck.%d.%d", s.Turn, s.Task), events.Data{}, err)
+	}
+
 	next := ""
 	if a.loop.Due() {
-		next = fmt.Sprintf("reply.%d.%d.%d", s.Turn, s.Task, a.loop.Replies()+1)
+		next = fmt.Sprintf("reply.%d.%d.%d", s.Turn, s.Task, a.loop.Outputs()+1)
 	}
 	if next == a.asking {
 		return
@@ -113,52 +121,4 @@ func (a *Agent) Act(s *seat.Seat) {
 	if a.asking = next; next != "" {
 		a.ask(s, next)
 	}
-}
-
-func (a *Agent) ask(s *seat.Seat, id string) {
-	if a.model == nil {
-		var err error
-		if a.model, err = a.brief.Model(a.brief.ModelName); err != nil {
-			fail(s, id, events.Data{}, err)
-			return
-		}
-	}
-	question, model := a.loop.Question(a.specs), a.model
-	a.cancel = s.Go(func(ctx context.Context) func() {
-		live := &deltas{send: func(text string) { s.Announce(events.Delta, text) }}
-		reply, err := question.Ask(ctx, model, live.add)
-		live.close()
-		if err != nil {
-			return func() { fail(s, id, events.Data{Seen: question.Seen, Usage: reply.Usage}, err) }
-		}
-		return func() { a.report(s, id, question.Seen, reply) }
-	})
-}
-
-// report proposes a reply along with the start of its first calls, which saves a sync.
-func (a *Agent) report(s *seat.Seat, id string, seen uint64, reply providers.Reply) {
-	a.loop.Adopt(reply.Calls)
-	draft := events.Event{ID: id, Kind: events.ModelReply, Data: events.Data{
-		Text: reply.Text, Calls: reply.Calls, Seen: seen, Model: a.brief.ModelName, Usage: cmp.Or(reply.Usage, &events.Usage{}),
-	}}
-	if len(reply.Calls) == 0 {
-		audience, call := a.role.Audience()
-		draft.Kind, draft.To, draft.Data.Call = events.Message, []string{audience}, call
-	}
-	drafts := []events.Event{draft}
-	for _, call := range engine.First(reply.Calls, a.concurrent) {
-		drafts = append(drafts, a.start(s, call))
-	}
-	s.Propose(drafts...)
-}
-
-func fail(s *seat.Seat, id string, data events.Data, err error) {
-	data.Text = err.Error()
-	if fault, ok := errors.AsType[*providers.Error](err); ok && fault.Rejected {
-		data.Status = events.Rejected
-		if s.Task == 0 && data.Seen != 0 {
-			data.Text += "; later turns will leave your message out"
-		}
-	}
-	s.Propose(events.Event{ID: id, Kind: events.Failure, Data: data})
 }

@@ -2,33 +2,43 @@ package agent
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"orkas/events"
+	"orkas/internal/engine"
 	"orkas/internal/seat"
+	"orkas/internal/tools"
 )
 
 func startID(s *seat.Seat, call events.Call) string {
 	return fmt.Sprintf("start.%d.%s", s.Task, call.ID)
 }
 
-// concurrent is false only for the tools that change the workspace.
-func (a *Agent) concurrent(name string) bool {
-	tool := a.brief.Tools.Find(name)
-	return tool == nil || tool.ReadOnly
+func (a *Agent) manner(name string) engine.Manner {
+	if tool := a.brief.Tools.Find(name); tool != nil && !tool.ReadOnly {
+		return engine.Writes
+	} else if slices.ContainsFunc(a.chatTools, func(t ChatTool) bool { return t.Name == name }) {
+		return engine.Delegates
+	}
+	return engine.Reads
 }
 
 // start drafts the event that starts a call, or the result of one that cannot start.
 func (a *Agent) start(s *seat.Seat, call events.Call) events.Event {
 	draft, err := a.route(call)
 	if err != nil {
-		draft = events.Event{Kind: events.ToolResult, To: []string{s.Name}, Data: events.FailedResult(call, err.Error())}
+		draft = events.Event{Kind: events.ToolResult, Data: events.FailedResult(call, err.Error())}
 	}
 	draft.ID = startID(s, call)
 	return draft
 }
 
 func (a *Agent) route(call events.Call) (events.Event, error) {
+	if id, span, ok := tools.ReadsUnder(engine.ResultPath, call); ok {
+		text, err := a.loop.ReadResult(id, span.Start, span.End)
+		return events.Event{Kind: events.ToolResult, Data: events.Data{Call: call.ID, Tool: call.Tool, Status: events.Done, Text: text}}, err
+	}
 	if a.brief.Tools.Find(call.Tool) != nil {
 		data := events.Data{Call: call.ID, Tool: call.Tool, Arguments: call.Arguments}
 		return events.Event{Kind: events.ToolCall, To: []string{events.Tools}, Data: data}, nil

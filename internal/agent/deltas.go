@@ -19,6 +19,9 @@ type deltas struct {
 }
 
 func (d *deltas) add(text string) {
+	if text == "" {
+		return
+	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.timer != nil {

@@ -16,6 +16,9 @@ var common string
 func systemPrompt(brief Brief, parts []string) string {
 	parts = append(parts, common,
 		fmt.Sprintf("Workspace: %s\nPlatform: %s\nDate: %s", brief.Workspace, runtime.GOOS, brief.TurnStarted.Local().Format(time.DateOnly)))
+	if brief.Instructions != "" {
+		parts = append(parts, brief.Instructions)
+	}
 	for i, part := range parts {
 		parts[i] = strings.TrimSpace(part)
 	}

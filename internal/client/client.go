@@ -49,6 +49,9 @@ func New(dir home.Home, launch Launcher) *Client {
 	return &Client{home: dir, launch: launch}
 }
 
+// Home is the home whose host the client reaches.
+func (c *Client) Home() home.Home { return c.home }
+
 // Close ends the connection. It does not stop any turn.
 func (c *Client) Close() {
 	c.mu.Lock()

@@ -66,7 +66,8 @@ func (t *Turn) resume(ctx context.Context, automatic bool) error {
 	if err != nil || listing.State != control.Interrupted || listing.Turn != t.Number {
 		return err
 	}
-	terminal := control.Terminal{Workspace: listing.Workspace, Model: listing.Model, Environ: t.terminal.Environ}
+	terminal := t.terminal
+	terminal.Workspace, terminal.Model = listing.Workspace, listing.Model
 	if !automatic {
 		terminal.Model = cmp.Or(t.terminal.Model, listing.Model)
 	}

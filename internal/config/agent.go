@@ -63,7 +63,7 @@ func parseAgent(path, text string) (*Agent, error) {
 
 // splitFrontMatter keeps the front matter's lines at their numbers in the file.
 func splitFrontMatter(path, text string) (front, body string, err error) {
-	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), "\n")
+	lines := strings.Split(withLF(text), "\n")
 	if bad := slices.IndexFunc(lines, func(line string) bool { return !utf8.ValidString(line) }); bad >= 0 {
 		return "", "", &Problem{path, bad + 1, "this is not UTF-8 text: save the file as UTF-8"}
 	}

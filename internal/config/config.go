@@ -14,6 +14,8 @@ import (
 	"slices"
 	"strings"
 
+	"orkas/providers"
+
 	"github.com/pelletier/go-toml/v2"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -22,6 +24,8 @@ import (
 const (
 	maxFileBytes       = 1 << 20
 	defaultMaxParallel = 8
+	// defaultMaxSteps is the last guard against an agent that never finishes.
+	defaultMaxSteps = 1000
 )
 
 // Config is config.toml.
@@ -32,6 +36,7 @@ type Config struct {
 	Models    map[string]Model    `toml:"models"`
 	Team      struct {
 		MaxParallel int `toml:"max_parallel"`
+		MaxSteps    int `toml:"max_steps"`
 	} `toml:"team"`
 	Memory    Switch `toml:"memory"`
 	Evolution Switch `toml:"evolution"`
@@ -48,9 +53,12 @@ type Provider struct {
 
 // Model holds facts about one model. Prices are in USD for a million tokens.
 type Model struct {
-	ContextWindow int      `toml:"context_window"`
-	InputPrice    *float64 `toml:"input_price"`
-	OutputPrice   *float64 `toml:"output_price"`
+	ContextWindow   int      `toml:"context_window"`
+	MaxOutput       int      `toml:"max_output"`
+	InputPrice      *float64 `toml:"input_price"`
+	CachedPrice     *float64 `toml:"cached_price"`
+	CacheWritePrice *float64 `toml:"cache_write_price"`
+	OutputPrice     *float64 `toml:"output_price"`
 }
 
 // Switch is a feature that is on or off.
@@ -61,7 +69,7 @@ type Switch struct {
 // Load reads a home's config.toml, which need not exist.
 func Load(home string) (*Config, error) {
 	c := &Config{path: filepath.Join(home, "config.toml")}
-	c.Team.MaxParallel = defaultMaxParallel
+	c.Team.MaxParallel, c.Team.MaxSteps = defaultMaxParallel, defaultMaxSteps
 	if _, err := os.Lstat(c.path); errors.Is(err, fs.ErrNotExist) {
 		return c, nil
 	}
@@ -83,26 +91,39 @@ func (c *Config) validate() (key []string, cause string) {
 	if _, _, ok := splitModel(c.Model); !ok && c.Model != "" {
 		return []string{"model"}, `must be "provider/model"`
 	}
-	if c.Team.MaxParallel < 1 {
-		return []string{"team", "max_parallel"}, "must be at least 1"
+	if slices.ContainsFunc(c.Fallback, func(name string) bool { _, _, ok := splitModel(name); return !ok }) {
+		return []string{"fallback"}, `must list models as "provider/model"`
+	}
+	for field, value := range map[string]int{"max_parallel": c.Team.MaxParallel, "max_steps": c.Team.MaxSteps} {
+		if value < 1 {
+			return []string{"team", field}, "must be at least 1"
+		}
 	}
 	for name, provider := range c.Providers {
-		switch provider.Wire {
-		case "", chatWire, "responses", "anthropic":
+		switch providers.Format(provider.Wire) {
+		case "", providers.Chat, providers.Responses, providers.Anthropic:
 		default:
 			return []string{"providers", name, "wire"}, `must be "chat", "responses" or "anthropic"`
 		}
+		_, isHTTP := parseHTTP(provider.BaseURL)
 		switch {
-		case provider.BaseURL == "" && name != openAI:
+		case provider.BaseURL == "" && providers.FindPreset(name).Name == "":
 			return []string{"providers", name}, "needs a base_url"
-		case provider.BaseURL != "" && !isHTTP(provider.BaseURL):
+		case provider.BaseURL != "" && !isHTTP:
 			return []string{"providers", name, "base_url"}, mustBeHTTP
 		case slices.ContainsFunc(provider.KeyEnv, func(name string) bool { return strings.Trim(name, variableCharacters) != "" }):
 			return []string{"providers", name, "key_env"}, "must name environment variables that hold keys, not the keys themselves"
 		}
 	}
 	for name, model := range c.Models {
-		for field, price := range map[string]*float64{"input_price": model.InputPrice, "output_price": model.OutputPrice} {
+		for field, tokens := range map[string]int{"context_window": model.ContextWindow, "max_output": model.MaxOutput} {
+			if tokens < 0 {
+				return []string{"models", name, field}, "must be a number of tokens"
+			}
+		}
+		for field, price := range map[string]*float64{
+			"input_price": model.InputPrice, "output_price": model.OutputPrice, "cached_price": model.CachedPrice, "cache_write_price": model.CacheWritePrice,
+		} {
 			if price != nil && !(*price >= 0 && *price <= 1e6) {
 				return []string{"models", name, field}, "must be USD for a million tokens, from 0 up"
 			}
@@ -116,9 +137,9 @@ const (
 	variableCharacters = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
 )
 
-func isHTTP(address string) bool {
+func parseHTTP(address string) (*url.URL, bool) {
 	u, err := url.Parse(address)
-	return err == nil && u.Host != "" && u.RawQuery == "" && (u.Scheme == "http" || u.Scheme == "https")
+	return u, err == nil && u.Host != "" && u.RawQuery == "" && (u.Scheme == "http" || u.Scheme == "https")
 }
 
 // readText returns a settings file as UTF-8, without a byte order mark.
@@ -128,9 +149,13 @@ func readText(path string) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
+	return decodeText(file, path)
+}
+
+func decodeText(file io.Reader, path string) ([]byte, error) {
 	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxFileBytes+1))
 	if len(text) > maxFileBytes {
-		return nil, fmt.Errorf("%s is larger than %d MiB: shorten it", path, maxFileBytes>>20)
+		return text, fmt.Errorf("%s is larger than %d MiB: shorten it", path, maxFileBytes>>20)
 	}
 	return text, err
 }

@@ -49,11 +49,11 @@ enabled = false
 		if err != nil {
 			t.Fatalf("%q: %v", text, err)
 		}
-		e, err := c.Endpoint(c.Model, Environ{"KEY_B=b\r", "https_proxy=http://proxy.example"})
+		e, err := c.Services(Environ{"KEY_B=b\r", "https_proxy=http://proxy.example"}, nil).Candidate(c.Model)
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := fmt.Sprintln(e.Model, e.BaseURL, e.Key, *e.InputPrice, *e.OutputPrice, e.Proxy, c.Team.MaxParallel); got != "big https://models.example/v1 b 3 15 http://proxy.example 2\n" {
+		if got := fmt.Sprintln(e.Model, e.BaseURL, e.Keys[0].Secret, *e.Facts().InputPrice, *e.Facts().OutputPrice, e.Proxy, c.Team.MaxParallel); got != "big https://models.example/v1 b 3 15 http://proxy.example 2\n" {
 			t.Errorf("%q: got %s", text, got)
 		}
 	}
@@ -72,6 +72,7 @@ func TestABadConfigNamesItsLine(t *testing.T) {
 		"\nmodel =\u00a0'a/b'":                             "config.toml:2: this line has the invisible character U+00A0",
 		"\n[providers.a]\nwire = 'chat'":                   "config.toml:2: a needs a base_url",
 		"[providers.openai]\nkey_env = ['sk-1']":           "config.toml:2: key_env must name environment variables",
+		"\nfallback = ['big']":                             "config.toml:2: fallback must list models",
 		"\nteam = 3":                                       "config.toml:2: ",
 		"[providers.openai]\n[providers.b]\nwire = 'grpc'": "config.toml:3: wire must be",
 		"\nproviders.a = { base_url = 'localhost:80' }":    "config.toml:2: base_url must be a URL",

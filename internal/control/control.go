@@ -9,12 +9,13 @@ import (
 	"github.com/goccy/go-json"
 
 	"orkas/events"
+	"orkas/internal/secrets"
 	"orkas/projections"
 )
 
 // Protocol changes whenever a client and a host could misunderstand each other.
 // The Hello and Shutdown calls stay the same in every version.
-const Protocol = 1
+const Protocol = 2
 
 // Subjects matches the subject of every call.
 const Subjects = prefix + "*"
@@ -103,6 +104,8 @@ type Terminal struct {
 	Workspace string   `json:"workspace"`
 	Model     string   `json:"model"`
 	Environ   []string `json:"environ"`
+	// Keys are the stored ones, which the terminal decrypts because it can reach the keyring.
+	Keys secrets.Stored `json:"keys"`
 }
 
 // Opened answers an Opening.
@@ -146,11 +149,12 @@ type Listing struct {
 type Status struct {
 	Listing
 	// Reason is why the turn is interrupted.
-	Reason string             `json:"reason,omitempty"`
-	Head   uint64             `json:"head"`
-	Floor  string             `json:"floor"`
-	Tasks  []projections.Task `json:"tasks"`
-	Usage  events.Usage       `json:"usage"`
+	Reason string                `json:"reason,omitempty"`
+	Head   uint64                `json:"head"`
+	Floor  string                `json:"floor"`
+	Tasks  []projections.Task    `json:"tasks"`
+	Usage  events.Usage          `json:"usage"`
+	Agents []projections.Spender `json:"agents"`
 }
 
 // Range is the events of a conversation past After.

@@ -102,7 +102,9 @@ func (p *Progress) track(e *events.Event, entry projections.Entry) {
 	}
 	p.calls.Apply(e)
 	switch {
-	case e.Kind == events.Delta && p.board[e.Task] != nil:
+	case e.Kind == events.Notice && p.board[e.Task] != nil:
+		p.board[e.Task].tail = nil
+	case (e.Kind == events.Delta || e.Kind == events.Thought) && p.board[e.Task] != nil:
 		row := p.board[e.Task]
 		row.tail = append(row.tail, []rune(e.Data.Text)...)
 		row.tail = row.tail[max(len(row.tail)-tailRunes, 0):]

@@ -20,7 +20,7 @@ const (
 type Transcript struct {
 	out    io.Writer
 	colour palette
-	// Full shows tools' arguments and results whole.
+	// Full shows reasoning, and tools' arguments and results whole.
 	Full bool
 	// Headings names the conversation whenever it changes.
 	Headings bool
@@ -36,7 +36,7 @@ func NewTranscript(out, screen io.Writer) *Transcript {
 // Write shows an unsealed event, if it is part of the chat.
 func (t *Transcript) Write(e *events.Event) error {
 	entry, ok := projections.Transcribe(e)
-	if !ok {
+	if !ok || entry.Role == projections.Speech && entry.Text == "" && !t.Full {
 		return nil
 	}
 	var text strings.Builder
@@ -52,6 +52,11 @@ func (t *Transcript) Write(e *events.Event) error {
 		body = firstLines(body)
 	}
 	fmt.Fprintf(&text, "%s %s\n", t.colour.paint(dim, fmt.Sprintf("%4d %s", entry.Seq, entry.Time.Local().Format(time.TimeOnly))), heading)
+	if t.Full {
+		for line := range strings.Lines(Safe(entry.Thought)) {
+			fmt.Fprintf(&text, "%16s%s\n", "", t.colour.paint(dim, "| "+strings.TrimSuffix(line, "\n")))
+		}
+	}
 	for line := range strings.Lines(Safe(body)) {
 		fmt.Fprintf(&text, "%16s%s\n", "", strings.TrimSuffix(line, "\n"))
 	}
@@ -78,6 +83,8 @@ func (p palette) heading(entry projections.Entry) string {
 	switch {
 	case entry.Role == projections.Notice:
 		return "*"
+	case entry.Role == projections.Summary:
+		return who + p.paint(dim, " compacted its context:")
 	case entry.Role == projections.Action:
 		return who + " " + p.paint(dim, Safe(entry.Tool))
 	case entry.Role == projections.Outcome:

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"orkas/events"
+	"orkas/providers"
 )
 
 // The longest call id and tool name that Chat Completions accepts.
@@ -13,34 +14,54 @@ const (
 	maxToolName = 64
 )
 
-// Concurrency reports whether calls of a tool may run beside their neighbours.
-// Any other call waits for those before it and holds back those after it.
-type Concurrency func(tool string) bool
+// Manner is how a tool's calls get on with their neighbours.
+type Manner int
 
-// First returns the calls of a new reply that can start at once.
-func First(calls []events.Call, concurrent Concurrency) []events.Call {
-	return ready(pending(calls), concurrent)
+// Calls that read or delegate run side by side. One that writes waits for those before it and holds back those after it.
+const (
+	Reads Manner = iota
+	Writes
+	Delegates
+)
+
+// Manners gives the manner of each tool.
+type Manners func(tool string) Manner
+
+type pendingCall struct {
+	events.Call
+	alone   bool
+	repeats int
+	started bool
+	result  *providers.Message
 }
 
-func pending(calls []events.Call) []pendingCall {
-	list := make([]pendingCall, len(calls))
-	for i, call := range calls {
-		list[i].Call = call
+// First returns the calls of a reply, not yet recorded, that can start at once.
+func (l *Loop) First(calls []events.Call, manner Manners) []events.Call {
+	pending, _ := l.streak.pending(calls, manner)
+	return ready(pending)
+}
+
+// Ready returns the calls that should be started now.
+func (l *Loop) Ready() []events.Call {
+	if !l.due {
+		return nil
 	}
-	return list
+	return ready(l.calls)
 }
 
-func ready(calls []pendingCall, concurrent Concurrency) (start []events.Call) {
+func ready(calls []pendingCall) (start []events.Call) {
 	waiting := false
 	for _, call := range calls {
 		if call.result != nil {
 			continue
 		}
-		alone := !concurrent(call.Tool)
-		if !call.started && (!alone || !waiting) {
+		if call.repeats >= stuckAt {
+			break
+		}
+		if !call.started && (!call.alone || !waiting) {
 			start = append(start, call.Call)
 		}
-		if alone {
+		if call.alone {
 			break
 		}
 		waiting = true
@@ -56,7 +77,7 @@ func (l *Loop) Adopt(calls []events.Call) {
 	for i := range calls {
 		call := &calls[i]
 		for n := i; call.ID == "" || len(call.ID) > maxCallID || l.callIDs[call.ID] || taken[call.ID]; n++ {
-			call.ID = fmt.Sprintf("call_%d_%d", l.replies+1, n+1)
+			call.ID = fmt.Sprintf("call_%d_%d", l.outputs+1, n+1)
 		}
 		taken[call.ID] = true
 		call.Tool = wellFormed(call.Tool)

@@ -57,6 +57,9 @@ func (h Home) Journal() string { return h.path("journal") }
 // Scratch holds commands' temporary files and build caches. It may be deleted when no turn runs.
 func (h Home) Scratch() string { return h.path("scratch") }
 
+// Keys holds the stored keys, encrypted.
+func (h Home) Keys() string { return h.path("keys") }
+
 // Log is the host's log file.
 func (h Home) Log() string { return h.path("host.log") }
 
@@ -86,18 +89,8 @@ func (h Home) Furnish() error {
 		return err
 	}
 	// The user may have made the home, open to others, to put settings in it.
-	return errors.Join(h.writeOnce("FORMAT", strconv.Itoa(Format)), h.writeOnce("secret", rand.Text()),
-		os.MkdirAll(h.Journal(), 0o700), os.Chmod(h.Journal(), 0o700), h.sync())
-}
-
-// sync makes the home's entries durable, where the system can.
-func (h Home) sync() error {
-	dir, err := os.Open(string(h))
-	if err != nil {
-		return err
-	}
-	_ = dir.Sync()
-	return dir.Close()
+	return errors.Join(os.MkdirAll(h.Journal(), 0o700), os.Chmod(h.Journal(), 0o700),
+		h.writeOnce("FORMAT", strconv.Itoa(Format)), h.writeOnce("secret", rand.Text()))
 }
 
 // Password returns the password of a NATS user. Whoever can read the home can work them all out.
@@ -134,13 +127,5 @@ func (h Home) writeOnce(name, line string) error {
 	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	file, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = fmt.Fprintln(file, line)
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
+	return Replace(path, []byte(line+"\n"))
 }

@@ -107,7 +107,7 @@ func (h *Host) open(request control.Opening) (opened control.Opened, err error) 
 		opened: make(chan error, 1),
 	}
 	if request.Terminal != nil {
-		if opened.Warnings, err = s.furnish(string(h.Home), request.Terminal); err != nil {
+		if opened.Warnings, err = s.furnish(h.leaving, h.Home, request.Terminal); err != nil {
 			return opened, err
 		}
 	}

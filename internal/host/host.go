@@ -20,6 +20,7 @@ import (
 	"orkas/internal/home"
 	"orkas/internal/version"
 	"orkas/journal"
+	"orkas/providers"
 )
 
 const (
@@ -45,13 +46,14 @@ type Options struct {
 // Host serves one home.
 type Host struct {
 	Options
-	info     control.HostInfo
-	journal  *journal.Journal
-	bus      *bus.Server
-	system   *actor.ActorSystem
-	root     *actor.PID
-	rooms    roomTable
-	listener net.Listener
+	info      control.HostInfo
+	journal   *journal.Journal
+	bus       *bus.Server
+	system    *actor.ActorSystem
+	root      *actor.PID
+	rooms     roomTable
+	cooldowns providers.Cooldowns
+	listener  net.Listener
 	// socket is the file that listener made.
 	socket os.FileInfo
 

@@ -70,6 +70,7 @@ func (h *Host) describe(query control.Query) (control.Status, error) {
 	status := control.Status{
 		Listing: listing, Head: state.Head, Floor: state.Floor.Holder,
 		Tasks: append([]projections.Task{}, state.Ledger.Tasks...), Usage: *cmp.Or(state.Usage, &events.Usage{}),
+		Agents: append([]projections.Spender{}, state.Spenders...),
 	}
 	if listing.State == control.Interrupted {
 		status.Reason = cmp.Or(state.Floor.Interruption, "the host ended while the turn ran")

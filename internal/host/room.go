@@ -140,7 +140,7 @@ func (r *room) Act(*seat.Seat) {
 
 func (r *room) hire(task int) []*actor.PID {
 	s, name := r.sitting, events.Commander
-	brief := s.brief(nil, r.turnStarted)
+	brief := s.brief(nil, r.turnStarted, &r.host.cooldowns)
 	newAgent := func() *agent.Agent { return commander.New(brief, s.team) }
 	if task != 0 {
 		name = r.ledger.Task(task).Assignee
@@ -149,12 +149,12 @@ func (r *room) hire(task int) []*actor.PID {
 			r.giveUp(task, "its agent file is gone")
 			return nil
 		}
-		brief = s.brief(definition, r.turnStarted)
+		brief = s.brief(definition, r.turnStarted, &r.host.cooldowns)
 		newAgent = func() *agent.Agent { return worker.New(brief, definition, task) }
 	}
 	bench := &toolrunner.Bench{
 		Task: task, Tools: brief.Tools, Workspace: tools.Workspace{Files: s.policy, Shell: r.shell},
-		Keys: s.config.Keys(s.environ), Inherited: r.chat.Feed.Head(),
+		Redactor: s.terms.Redactor, Inherited: r.chat.Feed.Head(),
 	}
 	return []*actor.PID{
 		r.spawnSeat("runner", events.Tools, task, func() seat.Member { return toolrunner.New(bench) }),

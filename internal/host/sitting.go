@@ -2,9 +2,12 @@ package host
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -12,6 +15,8 @@ import (
 	"orkas/internal/agent"
 	"orkas/internal/config"
 	"orkas/internal/control"
+	"orkas/internal/home"
+	"orkas/internal/secrets"
 	"orkas/internal/tools"
 	"orkas/providers"
 	"orkas/sandbox"
@@ -26,10 +31,12 @@ type sitting struct {
 	// opened takes the outcome of opening the room.
 	opened chan error
 
-	config  *config.Config
-	team    config.Team
-	environ config.Environ
-	policy  *sandbox.Policy
+	config       *config.Config
+	team         config.Team
+	environ      config.Environ
+	services     *config.Services
+	instructions string
+	policy       *sandbox.Policy
 }
 
 // ready answers whoever asked for the sitting. Only the first answer counts.
@@ -42,7 +49,8 @@ func (s *sitting) ready(err error) {
 
 // furnish reads the user's settings afresh, so that a fault in them is
 // reported before anything is journaled.
-func (s *sitting) furnish(home string, terminal *control.Terminal) (warnings []string, err error) {
+func (s *sitting) furnish(ctx context.Context, dir home.Home, terminal *control.Terminal) (warnings []string, err error) {
+	home := string(dir)
 	s.environ = terminal.Environ
 	if s.config, err = config.Load(home); err != nil {
 		return nil, err
@@ -50,28 +58,33 @@ func (s *sitting) furnish(home string, terminal *control.Terminal) (warnings []s
 	if s.team, err = config.LoadTeam(home); err != nil {
 		return nil, err
 	}
-	if s.terms.Model, err = s.config.ChooseModel(terminal.Model, s.environ); err != nil {
+	s.services = s.config.Services(s.environ, terminal.Keys)
+	if s.terms.Model, err = s.services.Choose(ctx, terminal.Model); err != nil {
 		return nil, err
 	}
-	if _, err = s.model(s.terms.Model); err != nil {
+	if _, warnings, err = s.services.Candidates(s.terms.Model); err != nil {
 		return nil, err
 	}
 	if !filepath.IsAbs(terminal.Workspace) {
 		return nil, errors.New("the workspace must be an absolute path")
 	}
-	userHome := cmp.Or(s.environ.Get("HOME"), s.environ.Get("USERPROFILE"))
-	if s.policy, err = sandbox.NewPolicy(terminal.Workspace, home, userHome); err != nil {
+	if s.policy, err = sandbox.NewPolicy(terminal.Workspace, home, s.environ.UserHome()); err != nil {
 		return nil, err
 	}
 	s.terms.Workspace, s.terms.MaxParallel = s.policy.Workspace, s.config.Team.MaxParallel
-	return s.teamWarnings(), nil
+	s.terms.Redactor = secrets.NewRedactor(s.services.Secrets())
+	instructions, passedOver := config.Instructions(s.terms.Workspace, func(dir, name string) (*os.File, error) {
+		return (&sandbox.Policy{Workspace: dir, Private: s.policy.Private}).Open(name)
+	})
+	s.instructions = s.terms.Redactor.Text(instructions)
+	return slices.Concat(warnings, passedOver, s.teamWarnings()), nil
 }
 
 // teamWarnings are faults in agent files that matter only if that agent is used.
 func (s *sitting) teamWarnings() (warnings []string) {
 	ordinary := tools.Ordinary()
 	for _, member := range s.team {
-		if _, err := s.config.Endpoint(cmp.Or(member.Model, s.terms.Model), s.environ); err != nil {
+		if _, _, err := s.services.Candidates(cmp.Or(member.Model, s.terms.Model)); err != nil {
 			warnings = append(warnings, member.Problem("model", err.Error()).Error())
 		}
 		for _, name := range member.Tools {
@@ -92,22 +105,19 @@ func (s *sitting) differences(terminal *control.Terminal) []string {
 	return []string{fmt.Sprintf("the message joins a turn that is running in %s, with %s", s.terms.Workspace, s.terms.Model)}
 }
 
-func (s *sitting) model(name string) (providers.Model, error) {
-	endpoint, err := s.config.Endpoint(name, s.environ)
-	if err != nil {
-		return nil, err
-	}
-	return providers.NewChat(endpoint), nil
-}
-
 // brief is what the agent with this definition works with; the commander's is nil.
-func (s *sitting) brief(definition *config.Agent, turnStarted time.Time) agent.Brief {
+func (s *sitting) brief(definition *config.Agent, turnStarted time.Time, cooldowns *providers.Cooldowns) agent.Brief {
+	model := s.terms.Model
 	brief := agent.Brief{
-		Workspace: s.terms.Workspace, TurnStarted: turnStarted,
-		Tools: tools.Ordinary(), ModelName: s.terms.Model, Model: s.model,
+		Workspace: s.terms.Workspace, TurnStarted: turnStarted, Instructions: s.instructions,
+		Tools: tools.Ordinary(), MaxSteps: s.config.Team.MaxSteps,
+		Model: func() (providers.Model, error) {
+			candidates, _, err := s.services.Candidates(model)
+			return providers.NewRotator(candidates, cooldowns), err
+		},
 	}
 	if definition != nil {
-		brief.ModelName = cmp.Or(definition.Model, brief.ModelName)
+		model = cmp.Or(definition.Model, model)
 		if definition.Tools != nil {
 			brief.Tools = brief.Tools.Only(definition.Tools)
 		}

@@ -51,20 +51,27 @@ func (s *Seat) Propose(drafts ...events.Event) {
 	if s.outbox.pending == nil {
 		s.outbox.pending = map[string]*proposal{}
 	}
+	for _, draft := range drafts {
+		s.outbox.pending[draft.ID] = &proposal{}
+	}
+	s.outbox.pending[drafts[0].ID].payload = s.Offer(drafts...)
+	s.armResend()
+}
+
+// Offer sends drafts once, and so suits those that the floor may have no use for by then. It returns what it sent.
+func (s *Seat) Offer(drafts ...events.Event) (payload []byte) {
 	for i := range drafts {
 		drafts[i].Turn = s.Turn
 		if s.Task != 0 {
 			drafts[i].Task = s.Task
 		}
-		s.outbox.pending[drafts[i].ID] = &proposal{}
 	}
 	payload, err := json.MarshalWithOption(events.Proposal{Drafts: drafts}, json.DisableHTMLEscape())
 	if err != nil {
 		panic(err)
 	}
-	s.outbox.pending[drafts[0].ID].payload = payload
 	s.publish(payload)
-	s.armResend()
+	return payload
 }
 
 // Announce publishes an event of a kind that is not journaled. It is safe to call from any goroutine.

@@ -122,14 +122,21 @@ func (s *Seat) Go(work func(ctx context.Context) (then func())) (cancel func()) 
 				stack := debug.Stack()
 				then = func() { panic(fmt.Sprintf("%v\n%s", reason, stack)) }
 			}
-			s.send(continuation{s, func() {
+			s.Post(ctx, func() {
 				defer cancel()
-				if ctx.Err() == nil {
-					then()
-				}
-			}})
+				then()
+			})
 		}()
 		then = work(ctx)
 	}()
 	return cancel
+}
+
+// Post runs a function in the actor, unless ctx has ended by then. It is safe to call from any goroutine.
+func (s *Seat) Post(ctx context.Context, run func()) {
+	s.send(continuation{s, func() {
+		if ctx.Err() == nil {
+			run()
+		}
+	}})
 }

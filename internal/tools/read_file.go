@@ -2,14 +2,14 @@ package tools
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"strings"
+
+	"orkas/events"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -28,6 +28,8 @@ var readFileSignature = Signature{
 		{Name: "path", Type: "string", Description: "Absolute, or relative to the workspace"},
 		{Name: "offset", Type: "integer", Description: "First line, from 1", Optional: true},
 		{Name: "limit", Type: "integer", Description: "Number of lines", Optional: true},
+		{Name: "start_char", Type: "integer", Description: "Or the first character, from 0", Optional: true},
+		{Name: "end_char", Type: "integer", Optional: true},
 	},
 }
 
@@ -35,6 +37,23 @@ type readFileArgs struct {
 	Path   string `json:"path"`
 	Offset int    `json:"offset"`
 	Limit  int    `json:"limit"`
+	Span
+}
+
+// Span is the characters from Start up to End, which is 0 for all the rest.
+type Span struct {
+	Start int `json:"start_char"`
+	End   int `json:"end_char"`
+}
+
+// ReadsUnder reports whether a call is a read of a path with this prefix, and returns the rest of the path.
+func ReadsUnder(prefix string, call events.Call) (rest string, span Span, ok bool) {
+	if call.Tool != readFileSignature.Name || !strings.Contains(call.Arguments, prefix) {
+		return "", span, false
+	}
+	args, err := Parse[readFileArgs](readFileSignature, call.Arguments)
+	rest, ok = strings.CutPrefix(args.Path, prefix)
+	return rest, args.Span, ok && err == nil
 }
 
 func readFile(ctx context.Context, workspace Workspace, arguments string) (string, error) {
@@ -42,8 +61,14 @@ func readFile(ctx context.Context, workspace Workspace, arguments string) (strin
 	if err != nil {
 		return "", err
 	}
-	if args.Offset < 0 || args.Limit < 0 {
-		return "", errors.New("offset and limit count lines from 1: give positive numbers")
+	byLines, byChars := args.Offset != 0 || args.Limit != 0, args.Span != Span{}
+	switch {
+	case min(args.Offset, args.Limit, args.Start, args.End) < 0:
+		return "", errors.New("offset and limit count lines from 1, and start_char and end_char characters from 0: give positive numbers")
+	case byLines && byChars:
+		return "", errors.New("give either offset and limit, or start_char and end_char")
+	case args.End != 0 && args.End <= args.Start:
+		return "", errors.New("end_char must be past start_char")
 	}
 	file, err := workspace.Files.Open(args.Path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -54,40 +79,14 @@ func readFile(ctx context.Context, workspace Workspace, arguments string) (strin
 	defer file.Close()
 
 	text := transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
-	part, err := readLines(ctx, bufio.NewReader(text), max(args.Offset, 1), cmp.Or(args.Limit, defaultReadLines))
+	var part string
+	if byChars {
+		part, err = readChars(ctx, bufio.NewReader(text), args.Span)
+	} else {
+		part, err = readLines(ctx, bufio.NewReader(text), max(args.Offset, 1), cmp.Or(args.Limit, defaultReadLines))
+	}
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", args.Path, err)
 	}
 	return cmp.Or(part, "(the file is empty)"), nil
-}
-
-// readLines returns up to limit lines from line first on, in memory that does not grow with the file.
-func readLines(ctx context.Context, lines *bufio.Reader, first, limit int) (string, error) {
-	var part []byte
-	// last is the line of the last piece read, and whole the end of the last whole line in part.
-	for line, last, whole := 1, 0, 0; ctx.Err() == nil; {
-		piece, err := lines.ReadSlice('\n')
-		switch {
-		case err != nil && err != io.EOF && !errors.Is(err, bufio.ErrBufferFull):
-			return "", err
-		case len(piece) == 0 && len(part) == 0 && first > 1:
-			return "", fmt.Errorf("there are only %d lines: give a smaller offset", last)
-		case len(piece) == 0:
-			return string(part), nil
-		case bytes.IndexByte(piece, 0) >= 0:
-			return "", errors.New("this is a binary file, not text: inspect it with the bash tool")
-		case line < first:
-		case line-first < limit && len(part)+len(piece) <= maxReadBytes:
-			part = append(part, piece...)
-		case line == first:
-			return fmt.Sprintf("%s\n[Line %d is too long to show whole: see the rest with the bash tool, or go on with offset=%d.]",
-				strings.ToValidUTF8(string(part), ""), line, line+1), nil
-		default:
-			return fmt.Sprintf("%s[The file goes on: read the next part with offset=%d.]", part[:whole], line), nil
-		}
-		if last = line; !errors.Is(err, bufio.ErrBufferFull) {
-			line, whole = line+1, len(part)
-		}
-	}
-	return "", ctx.Err()
 }
