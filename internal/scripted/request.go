@@ -4,41 +4,73 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/sashabaranov/go-openai"
 )
 
 var toolName = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
 
+// The formats, as a Request names them.
+const (
+	chat      = "chat"
+	responses = "responses"
+	anthropic = "anthropic"
+)
+
+const (
+	user      = "user"
+	assistant = "assistant"
+	tool      = "tool"
+)
+
+// request is what a client asked, in any format.
 type request struct {
-	Model    string                         `json:"model"`
-	Stream   bool                           `json:"stream"`
-	Messages []openai.ChatCompletionMessage `json:"messages"`
-	Tools    []struct {
-		Function struct {
-			Name string `json:"name"`
-		} `json:"function"`
-	} `json:"tools"`
+	format, key string
+	header      http.Header
+	model       string
+	stream      bool
+	messages    []message
+	// tools is nil if the request has no such field.
+	tools []string
 }
+
+// message is one reply, one result, or one text of the user's or the system's.
+type message struct {
+	role, text string
+	images     int
+	calls      []sentCall
+	// answers is the id of the call that a result is for.
+	answers            string
+	thought, signature string
+}
+
+type sentCall struct{ id, tool, arguments string }
 
 // validate applies the rules by which real providers answer 400.
 func (r *request) validate() error {
-	if r.Model == "" || !r.Stream || len(r.Messages) == 0 {
+	if r.model == "" || !r.stream || len(r.messages) == 0 {
 		return errors.New("a request needs a model, messages and stream")
+	}
+	if r.tools != nil && len(r.tools) == 0 {
+		return errors.New("tools is an empty array")
+	}
+	for _, name := range r.tools {
+		if !toolName.MatchString(name) {
+			return fmt.Errorf("invalid tool name %q", name)
+		}
 	}
 	seen := map[string]bool{}
 	var unanswered []string
-	for i, m := range r.Messages {
-		if strings.TrimSpace(m.Content) == "" && len(m.ToolCalls) == 0 {
+	for i, m := range r.messages {
+		if strings.TrimSpace(m.text) == "" && len(m.calls) == 0 && m.images == 0 {
 			return fmt.Errorf("message %d has empty content", i)
 		}
-		if m.Role == openai.ChatMessageRoleTool {
-			at := slices.Index(unanswered, m.ToolCallID)
+		if m.role == tool {
+			at := slices.Index(unanswered, m.answers)
 			if at < 0 {
-				return fmt.Errorf("message %d is a result without a call: %q", i, m.ToolCallID)
+				return fmt.Errorf("message %d is a result without a call: %q", i, m.answers)
 			}
 			unanswered = slices.Delete(unanswered, at, at+1)
 			continue
@@ -46,42 +78,41 @@ func (r *request) validate() error {
 		if len(unanswered) > 0 {
 			break
 		}
-		for _, c := range m.ToolCalls {
+		for _, c := range m.calls {
 			if err := validateCall(c, seen); err != nil {
 				return fmt.Errorf("message %d: %w", i, err)
 			}
-			unanswered = append(unanswered, c.ID)
+			unanswered = append(unanswered, c.id)
 		}
 	}
 	if len(unanswered) > 0 {
 		return fmt.Errorf("call %q is without a result", unanswered[0])
 	}
-	if r.Messages[len(r.Messages)-1].Role == openai.ChatMessageRoleAssistant {
+	if r.messages[len(r.messages)-1].role == assistant {
 		return errors.New("the request ends with the assistant's own message")
 	}
 	return nil
 }
 
-func validateCall(c openai.ToolCall, seen map[string]bool) error {
+func validateCall(c sentCall, seen map[string]bool) error {
 	switch {
-	case c.ID == "" || len(c.ID) > 40 || seen[c.ID]:
-		return fmt.Errorf("empty, long or duplicate id %q", c.ID)
-	case !toolName.MatchString(c.Function.Name):
-		return fmt.Errorf("invalid tool name %q", c.Function.Name)
-	case !json.Valid([]byte(c.Function.Arguments)):
-		return fmt.Errorf("invalid argument JSON %q", c.Function.Arguments)
+	case c.id == "" || len(c.id) > 40 || seen[c.id]:
+		return fmt.Errorf("empty, long or duplicate id %q", c.id)
+	case !toolName.MatchString(c.tool):
+		return fmt.Errorf("invalid tool name %q", c.tool)
+	case !json.Valid([]byte(c.arguments)):
+		return fmt.Errorf("invalid argument JSON %q", c.arguments)
 	}
-	seen[c.ID] = true
+	seen[c.id] = true
 	return nil
 }
 
-// position returns the last user message and how many replies follow it.
+// position returns the last user message that has text, and how many replies follow it.
 func (r *request) position() (prompt string, replies int) {
-	for _, m := range slices.Backward(r.Messages) {
-		switch m.Role {
-		case openai.ChatMessageRoleUser:
-			return m.Content, replies
-		case openai.ChatMessageRoleAssistant:
+	for _, m := range slices.Backward(r.messages) {
+		if m.role == user && m.text != "" {
+			return m.text, replies
+		} else if m.role == assistant {
 			replies++
 		}
 	}
@@ -91,10 +122,13 @@ func (r *request) position() (prompt string, replies int) {
 // check holds a request against what its step expects.
 func (s *step) check(r *request) error {
 	var all, recent strings.Builder
-	for _, m := range r.Messages {
-		fmt.Fprintln(&all, m.Content)
-		if fmt.Fprintln(&recent, m.Content); m.Role == openai.ChatMessageRoleAssistant {
+	images := 0
+	for _, m := range r.messages {
+		fmt.Fprintln(&all, m.text)
+		images += m.images
+		if fmt.Fprintln(&recent, m.text); m.role == assistant {
 			recent.Reset()
+			images = 0
 		}
 	}
 	var faults []error
@@ -113,12 +147,11 @@ func (s *step) check(r *request) error {
 			faults = append(faults, fmt.Errorf("the history has %q", text))
 		}
 	}
-	offered := []string{}
-	for _, tool := range r.Tools {
-		offered = append(offered, tool.Function.Name)
+	if s.images != nil && images != *s.images {
+		faults = append(faults, fmt.Errorf("there are %d images, not %d", images, *s.images))
 	}
-	if s.tools != nil && !slices.Equal(offered, s.tools) {
-		faults = append(faults, fmt.Errorf("the tools are %v, not %v", offered, s.tools))
+	if s.tools != nil && !slices.Equal(r.tools, s.tools) {
+		faults = append(faults, fmt.Errorf("the tools are %v, not %v", r.tools, s.tools))
 	}
 	return errors.Join(faults...)
 }

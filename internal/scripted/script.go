@@ -1,5 +1,6 @@
-// Package scripted is a model for tests: a Chat Completions server that plays
-// a text script over real HTTP, and rejects what real providers reject.
+// Package scripted is a model for tests: a server that plays a text script over
+// real HTTP as Chat Completions, Responses and Anthropic Messages, and rejects
+// what real providers reject.
 //
 // A script is a list of threads. A request belongs to the first thread whose
 // "when" text is in its last user message, and gets the step that follows the
@@ -12,16 +13,27 @@
 //	recall TEXT       some message must have TEXT
 //	never TEXT        no message may have TEXT
 //	tools NAME...     exactly these tools must be offered
+//	images N          the messages since the last reply must hold N images
 //	hold NAME         waits until the test releases NAME
+//	think TEXT        reasons first; the same format and model want it back unchanged, and others reject it
 //	say TEXT          streams TEXT, in which \n and \e are a line end and an escape
 //	pad N             streams N more bytes
 //	call TOOL JSON    calls a tool
-//	fail STATUS BODY  answers with an HTTP error
+//	length            ends the reply at the output limit
 //	cut               ends the stream early
+//	fail STATUS BODY  answers with an HTTP error, whose message is BODY
+//
+//	usage IN OUT CACHED      reports these tokens, of which IN is the whole context
+//	refuse KEY STATUS BODY   answers a request with that key or model name with this very body
+//	failfirst N STATUS BODY  answers so the first N requests for the step that are not refused
+//	header NAME VALUE        goes with each of the step's failures
 package scripted
 
 import (
+	"errors"
 	"fmt"
+	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -34,11 +46,33 @@ type thread struct {
 type step struct {
 	expect, recall, never []string
 	tools                 []string
+	images                *int
 	hold                  string
-	text                  string
-	calls                 []call
-	status                int
-	cut                   bool
+
+	thought, text string
+	calls         []call
+	usage         usage
+	length, cut   bool
+
+	// status makes text the message of an error.
+	status   int
+	refusals map[string]failure
+	first    []failure
+	header   http.Header
+}
+
+type usage struct{ input, output, cached int }
+
+type failure struct {
+	status int
+	body   string
+}
+
+func parseFailure(text string) (f failure, err error) {
+	status, body, _ := strings.Cut(text, " ")
+	f.status, err = strconv.Atoi(status)
+	f.body = body
+	return f, err
 }
 
 type call struct{ tool, arguments string }
@@ -58,7 +92,7 @@ func parse(script string) (threads []*thread, err error) {
 		}
 		last := threads[len(threads)-1]
 		if word == "when" || word == "then" {
-			last.steps = append(last.steps, &step{})
+			last.steps = append(last.steps, &step{usage: usage{InputTokens, OutputTokens, 0}, refusals: map[string]failure{}, header: http.Header{}})
 		} else if err := last.steps[len(last.steps)-1].add(word, rest); err != nil {
 			return nil, fmt.Errorf("line %d: %w", i+1, err)
 		}
@@ -90,6 +124,23 @@ func (s *step) add(word, rest string) (err error) {
 	case "fail":
 		s.status, err = strconv.Atoi(first)
 		s.text = more
+	case "images":
+		s.images = new(int)
+		*s.images, err = strconv.Atoi(rest)
+	case "think":
+		s.thought += escapes.Replace(rest)
+	case "usage":
+		_, err = fmt.Sscan(rest, &s.usage.input, &s.usage.output, &s.usage.cached)
+	case "refuse":
+		s.refusals[first], err = parseFailure(more)
+	case "failfirst":
+		n, badCount := strconv.ParseUint(first, 10, 16)
+		f, badStatus := parseFailure(more)
+		s.first, err = append(s.first, slices.Repeat([]failure{f}, int(n))...), errors.Join(badCount, badStatus)
+	case "header":
+		s.header.Add(first, more)
+	case "length":
+		s.length = true
 	case "cut":
 		s.cut = true
 	default:

@@ -1,26 +1,23 @@
 package scripted
 
 import (
-	"encoding/json"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"slices"
 	"strings"
 	"sync"
-
-	"github.com/sashabaranov/go-openai"
 )
 
-// The usage that every reply reports.
+// The usage that a reply reports unless its step says otherwise.
 const (
 	InputTokens  = 100
 	OutputTokens = 10
 )
-
-const deltaBytes = 1024
 
 // Request is one request that the script answered.
 type Request struct {
@@ -29,11 +26,13 @@ type Request struct {
 	// Step counts from 1.
 	Step       int
 	Model, Key string
+	// Format is chat, responses or anthropic.
+	Format string
 }
 
 // Server plays a script.
 type Server struct {
-	// URL is the base URL to give a client.
+	// URL is the base URL to give a client. It ends in /v1, which an Anthropic client adds for itself.
 	URL     string
 	http    *httptest.Server
 	threads []*thread
@@ -42,7 +41,21 @@ type Server struct {
 	requests []Request
 	faults   []error
 	gates    map[string]*gate
+	// failed counts the failures that each step's failfirst has given.
+	failed   map[*step]int
+	thoughts thoughts
 }
+
+// format is how one provider's API is spoken.
+type format struct {
+	name   string
+	decode func(r *request, body []byte) error
+	stream func(w io.Writer, s *step, signature string)
+	// errorBody is a format string for the error's message, as JSON.
+	errorBody string
+}
+
+const openAIError = `{"error":{"message":%s}}`
 
 type gate struct {
 	open    chan struct{}
@@ -55,9 +68,15 @@ func Start(script string) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{threads: threads, gates: map[string]*gate{}}
+	s := &Server{threads: threads, gates: map[string]*gate{}, failed: map[*step]int{}}
 	mux := http.NewServeMux()
-	mux.HandleFunc("POST /v1/chat/completions", s.answer)
+	for path, f := range map[string]format{
+		"chat/completions": {chat, decodeChat, streamChat, openAIError},
+		"responses":        {responses, decodeResponses, streamResponses, openAIError},
+		"messages":         {anthropic, decodeAnthropic, streamAnthropic, `{"type":"error","error":{"type":"error","message":%s}}`},
+	} {
+		mux.HandleFunc("POST /v1/"+path, func(w http.ResponseWriter, r *http.Request) { s.answer(w, r, f) })
+	}
 	s.http = httptest.NewServer(mux)
 	s.URL = s.http.URL + "/v1"
 	return s, nil
@@ -100,37 +119,60 @@ func (s *Server) gate(name string) *gate {
 	return s.gates[name]
 }
 
-func (s *Server) answer(w http.ResponseWriter, r *http.Request) {
-	body, err := io.ReadAll(r.Body)
+func (s *Server) answer(w http.ResponseWriter, from *http.Request, f format) {
+	body, err := io.ReadAll(from.Body)
 	if err != nil {
 		return // the client was killed as it sent
 	}
-	next, err := s.stepFor(body, strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "))
+	r := &request{format: f.name, header: from.Header}
+	r.key = cmp.Or(from.Header.Get("X-Api-Key"), strings.TrimPrefix(from.Header.Get("Authorization"), "Bearer "))
+	var next *step
+	if err = f.decode(r, body); err == nil {
+		next, err = s.stepFor(r)
+	}
 	if err != nil {
 		s.mu.Lock()
-		s.faults = append(s.faults, err)
+		// A client may learn of the binding by trying.
+		if !errors.Is(err, errRebound) {
+			s.faults = append(s.faults, err)
+		}
 		s.mu.Unlock()
 		next = &step{status: http.StatusBadRequest, text: err.Error()}
 	}
 	if next.hold != "" {
-		s.wait(next.hold, r.Context().Done())
+		s.wait(next.hold, from.Context().Done())
 	}
-	if next.status != 0 {
-		w.WriteHeader(next.status)
-		_ = json.NewEncoder(w).Encode(openai.ErrorResponse{Error: &openai.APIError{Message: next.text}})
+	if fault := s.failureFor(next, r, f); fault.status != 0 {
+		if fault.status == http.StatusBadRequest {
+			s.thoughts.forgive()
+		}
+		maps.Copy(w.Header(), next.header)
+		w.WriteHeader(fault.status)
+		_, _ = io.WriteString(w, fault.body)
 		return
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
-	next.stream(w)
+	f.stream(w, next, s.thoughts.issue(r, next))
 }
 
-func (s *Server) stepFor(body []byte, key string) (*step, error) {
-	var r request
-	err := json.Unmarshal(body, &r)
-	if err == nil {
-		err = r.validate()
+func (s *Server) failureFor(next *step, r *request, f format) failure {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if refusal := cmp.Or(next.refusals[r.key], next.refusals[r.model]); refusal.status != 0 {
+		return refusal
+	} else if n := s.failed[next]; n < len(next.first) {
+		s.failed[next]++
+		return next.first[n]
+	} else if next.status != 0 {
+		return failure{next.status, fmt.Sprintf(f.errorBody, quote(next.text))}
 	}
-	if err != nil {
+	return failure{}
+}
+
+func (s *Server) stepFor(r *request) (*step, error) {
+	if err := r.validate(); err != nil {
+		return nil, err
+	} else if err := s.thoughts.check(r); err != nil {
 		return nil, err
 	}
 	prompt, replies := r.position()
@@ -140,9 +182,9 @@ func (s *Server) stepFor(body []byte, key string) (*step, error) {
 	}
 	when, next := s.threads[at].when, s.threads[at].steps[replies]
 	s.mu.Lock()
-	s.requests = append(s.requests, Request{When: when, Prompt: prompt, Step: replies + 1, Model: r.Model, Key: key})
+	s.requests = append(s.requests, Request{When: when, Prompt: prompt, Step: replies + 1, Model: r.model, Key: r.key, Format: r.format})
 	s.mu.Unlock()
-	if err := next.check(&r); err != nil {
+	if err := next.check(r); err != nil {
 		return nil, fmt.Errorf("step %d of %q: %w", replies+1, when, err)
 	}
 	return next, nil
@@ -160,34 +202,4 @@ func (s *Server) wait(name string, abandoned <-chan struct{}) {
 	s.mu.Lock()
 	g.waiting--
 	s.mu.Unlock()
-}
-
-// stream writes the reply. Call ids restart in each reply, as some providers' do.
-func (s *step) stream(w io.Writer) {
-	send := func(chunk openai.ChatCompletionStreamResponse) {
-		raw, _ := json.Marshal(chunk)
-		_, _ = fmt.Fprintf(w, "data: %s\n\n", raw)
-	}
-	delta := func(delta openai.ChatCompletionStreamChoiceDelta, finish openai.FinishReason) {
-		send(openai.ChatCompletionStreamResponse{Choices: []openai.ChatCompletionStreamChoice{{Delta: delta, FinishReason: finish}}})
-	}
-	for piece := range slices.Chunk([]rune(s.text), deltaBytes) {
-		delta(openai.ChatCompletionStreamChoiceDelta{Content: string(piece)}, "")
-	}
-	finish := openai.FinishReasonStop
-	for i, c := range s.calls {
-		finish = openai.FinishReasonToolCalls
-		for _, fragment := range []openai.ToolCall{
-			{Index: &i, ID: fmt.Sprint("c", i), Function: openai.FunctionCall{Name: c.tool}},
-			{Index: &i, Function: openai.FunctionCall{Arguments: c.arguments}},
-		} {
-			delta(openai.ChatCompletionStreamChoiceDelta{ToolCalls: []openai.ToolCall{fragment}}, "")
-		}
-	}
-	if s.cut {
-		return
-	}
-	delta(openai.ChatCompletionStreamChoiceDelta{}, finish)
-	send(openai.ChatCompletionStreamResponse{Usage: &openai.Usage{PromptTokens: InputTokens, CompletionTokens: OutputTokens}})
-	_, _ = io.WriteString(w, "data: [DONE]\n\n")
 }
