@@ -19,7 +19,7 @@ import (
 func TestWatchGetsEveryEventOnceHoweverItStalls(t *testing.T) {
 	t.Parallel()
 	// The turn has more events and bytes than any pipe, socket or backlog holds.
-	reads := strings.Repeat(`call read_file {"path":"file"}`+"\n", 200) + "then\n"
+	reads := strings.Repeat(`call read_file {"path":"file"}`+"\n"+`call read_file {"path":"./file"}`+"\n", 100) + "then\n"
 	tm := newTerminal(t, "when work\nhold gate\n"+strings.Repeat(reads, 3)+"say Done.\nwhen hello\nsay Hello.")
 	if err := os.WriteFile(tm.dir+"/file", bytes.Repeat([]byte("text\n"), 400), 0o600); err != nil {
 		t.Fatal(err)

@@ -50,10 +50,25 @@ func TestMain(m *testing.M) {
 
 // TestScripts runs testdata/*.txtar. Each starts in the folder "project", with
 // Orkas's home in "home", and its file "model" played by a scripted server.
-func TestScripts(t *testing.T) {
+func TestScripts(t *testing.T) { runScripts(t, "testdata") }
+
+var wires = []string{"chat", "responses", "anthropic"}
+
+// TestScriptsOnEachWire runs testdata/wires/*.txtar once for each $WIRE. Their
+// config.toml may use that and $OPENAI_BASE_URL.
+func TestScriptsOnEachWire(t *testing.T) {
+	for _, wire := range wires {
+		t.Run(wire, func(t *testing.T) {
+			t.Parallel()
+			runScripts(t, "testdata/wires", "WIRE="+wire, "ORKAS_MODEL=")
+		})
+	}
+}
+
+func runScripts(t *testing.T, dir string, variables ...string) {
 	testscript.Run(t, testscript.Params{
-		Dir:   "testdata",
-		Setup: setUpScript,
+		Dir:   dir,
+		Setup: func(env *testscript.Env) error { return setUpScript(env, variables) },
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"orkas": func(ts *testscript.TestScript, neg bool, args []string) {
 				exits(ts, neg, append([]string{"0"}, args...))
@@ -84,18 +99,26 @@ func environment(work, modelURL string) []string {
 		"ORKAS_MODEL=openai/scripted",
 		"OPENAI_BASE_URL=" + modelURL,
 		"OPENAI_API_KEY=" + testKey,
+		"OLLAMA_HOST=" + modelURL,
+		"SPARE_URL=" + strings.Replace(modelURL, "127.0.0.1", "localhost", 1),
 		"GORACE=atexit_sleep_ms=0",
 	}
 }
 
-func setUpScript(env *testscript.Env) error {
+func setUpScript(env *testscript.Env, variables []string) error {
 	script, _ := os.ReadFile(filepath.Join(env.WorkDir, "model"))
 	server, err := scripted.Start(string(script))
 	if err != nil {
 		return err
 	}
 	env.Values["model"] = server
-	env.Vars = append(env.Vars, environment(env.WorkDir, server.URL)...)
+	env.Vars = slices.Concat(env.Vars, environment(env.WorkDir, server.URL), variables)
+	settings := filepath.Join(env.WorkDir, "home", "config.toml")
+	if text, err := os.ReadFile(settings); err == nil {
+		if err := os.WriteFile(settings, []byte(os.Expand(string(text), env.Getenv)), 0o600); err != nil {
+			return err
+		}
+	}
 	env.Cd = filepath.Join(env.WorkDir, "project")
 	env.Defer(func() {
 		if err := errors.Join(stopHost(env.WorkDir), server.Close()); err != nil {
@@ -183,7 +206,7 @@ func killHost(ts *testscript.TestScript, _ bool, _ []string) {
 	}
 }
 
-// model holding NAME N | release NAME | asked WHEN N | last FIELD VALUE
+// model holding NAME N | release NAME | asked WHEN N | last FIELD VALUE | keys WHEN KEY...
 func model(ts *testscript.TestScript, _ bool, args []string) {
 	server := ts.Value("model").(*scripted.Server)
 	switch args[0] {
@@ -206,10 +229,20 @@ func model(ts *testscript.TestScript, _ bool, args []string) {
 		if eventually(func() bool { return asked() >= want }); asked() != want {
 			ts.Fatalf("%q had %d requests, want %d", args[1], asked(), want)
 		}
+	case "keys":
+		var keys []string
+		for _, r := range server.Requests() {
+			if r.When == args[1] {
+				keys = append(keys, r.Key)
+			}
+		}
+		if !slices.Equal(keys, args[2:]) {
+			ts.Fatalf("%q was asked with %v", args[1], keys)
+		}
 	case "last":
 		requests := server.Requests()
 		last := requests[len(requests)-1]
-		if got := map[string]string{"model": last.Model, "key": last.Key}[args[1]]; got != args[2] {
+		if got := map[string]string{"model": last.Model, "key": last.Key, "wire": last.Format}[args[1]]; got != args[2] {
 			ts.Fatalf("the last request's %s is %q, want %q", args[1], got, args[2])
 		}
 	default:

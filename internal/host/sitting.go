@@ -71,6 +71,7 @@ func (s *sitting) furnish(ctx context.Context, dir home.Home, terminal *control.
 	if s.policy, err = sandbox.NewPolicy(terminal.Workspace, home, s.environ.UserHome()); err != nil {
 		return nil, err
 	}
+	s.policy.Private = append(s.policy.Private, secrets.Open(dir).Hidden()...)
 	s.terms.Workspace, s.terms.MaxParallel = s.policy.Workspace, s.config.Team.MaxParallel
 	s.terms.Redactor = secrets.NewRedactor(s.services.Secrets())
 	instructions, passedOver := config.Instructions(s.terms.Workspace, func(dir, name string) (*os.File, error) {

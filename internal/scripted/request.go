@@ -29,6 +29,7 @@ const (
 type request struct {
 	format, key string
 	header      http.Header
+	body        []byte
 	model       string
 	stream      bool
 	messages    []message

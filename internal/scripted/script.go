@@ -26,6 +26,8 @@
 //	usage IN OUT CACHED      reports these tokens, of which IN is the whole context
 //	refuse KEY STATUS BODY   answers a request with that key or model name with this very body
 //	failfirst N STATUS BODY  answers so the first N requests for the step that are not refused
+//	window N                 counts three bytes a token, reports that, and refuses a request of more than N
+//	times N                  answers the thread's first N requests, with {n} in a call as the number of each
 //	header NAME VALUE        goes with each of the step's failures
 package scripted
 
@@ -41,9 +43,12 @@ import (
 type thread struct {
 	when  string
 	steps []*step
+	// served counts the answers of a thread that starts with a repeated step.
+	served int
 }
 
 type step struct {
+	line                  int
 	expect, recall, never []string
 	tools                 []string
 	images                *int
@@ -53,6 +58,7 @@ type step struct {
 	calls         []call
 	usage         usage
 	length, cut   bool
+	window, times int
 
 	// status makes text the message of an error.
 	status   int
@@ -92,7 +98,7 @@ func parse(script string) (threads []*thread, err error) {
 		}
 		last := threads[len(threads)-1]
 		if word == "when" || word == "then" {
-			last.steps = append(last.steps, &step{usage: usage{InputTokens, OutputTokens, 0}, refusals: map[string]failure{}, header: http.Header{}})
+			last.steps = append(last.steps, &step{line: i, usage: usage{InputTokens, OutputTokens, 0}, refusals: map[string]failure{}, header: http.Header{}})
 		} else if err := last.steps[len(last.steps)-1].add(word, rest); err != nil {
 			return nil, fmt.Errorf("line %d: %w", i+1, err)
 		}
@@ -139,6 +145,10 @@ func (s *step) add(word, rest string) (err error) {
 		s.first, err = append(s.first, slices.Repeat([]failure{f}, int(n))...), errors.Join(badCount, badStatus)
 	case "header":
 		s.header.Add(first, more)
+	case "window":
+		s.window, err = strconv.Atoi(rest)
+	case "times":
+		s.times, err = strconv.Atoi(rest)
 	case "length":
 		s.length = true
 	case "cut":

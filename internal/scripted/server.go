@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 )
@@ -28,6 +29,7 @@ type Request struct {
 	Model, Key string
 	// Format is chat, responses or anthropic.
 	Format string
+	Body   []byte
 }
 
 // Server plays a script.
@@ -41,8 +43,8 @@ type Server struct {
 	requests []Request
 	faults   []error
 	gates    map[string]*gate
-	// failed counts the failures that each step's failfirst has given.
-	failed   map[*step]int
+	// failed counts the failures that each step's failfirst has given, by its line.
+	failed   map[int]int
 	thoughts thoughts
 }
 
@@ -68,7 +70,7 @@ func Start(script string) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{threads: threads, gates: map[string]*gate{}, failed: map[*step]int{}}
+	s := &Server{threads: threads, gates: map[string]*gate{}, failed: map[int]int{}}
 	mux := http.NewServeMux()
 	for path, f := range map[string]format{
 		"chat/completions": {chat, decodeChat, streamChat, openAIError},
@@ -124,7 +126,7 @@ func (s *Server) answer(w http.ResponseWriter, from *http.Request, f format) {
 	if err != nil {
 		return // the client was killed as it sent
 	}
-	r := &request{format: f.name, header: from.Header}
+	r := &request{format: f.name, header: from.Header, body: body}
 	r.key = cmp.Or(from.Header.Get("X-Api-Key"), strings.TrimPrefix(from.Header.Get("Authorization"), "Bearer "))
 	var next *step
 	if err = f.decode(r, body); err == nil {
@@ -160,8 +162,8 @@ func (s *Server) failureFor(next *step, r *request, f format) failure {
 	defer s.mu.Unlock()
 	if refusal := cmp.Or(next.refusals[r.key], next.refusals[r.model]); refusal.status != 0 {
 		return refusal
-	} else if n := s.failed[next]; n < len(next.first) {
-		s.failed[next]++
+	} else if n := s.failed[next.line]; n < len(next.first) {
+		s.failed[next.line]++
 		return next.first[n]
 	} else if next.status != 0 {
 		return failure{next.status, fmt.Sprintf(f.errorBody, quote(next.text))}
@@ -177,17 +179,35 @@ func (s *Server) stepFor(r *request) (*step, error) {
 	}
 	prompt, replies := r.position()
 	at := slices.IndexFunc(s.threads, func(t *thread) bool { return strings.Contains(prompt, t.when) })
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if at >= 0 && s.threads[at].steps[0].times > 0 { // compaction takes replies out of the request
+		replies = max(s.threads[at].served+1-s.threads[at].steps[0].times, 0)
+	}
 	if at < 0 || replies >= len(s.threads[at].steps) {
 		return nil, fmt.Errorf("the script has no step %d for %.200q", replies+1, prompt)
 	}
 	when, next := s.threads[at].when, s.threads[at].steps[replies]
-	s.mu.Lock()
-	s.requests = append(s.requests, Request{When: when, Prompt: prompt, Step: replies + 1, Model: r.model, Key: r.key, Format: r.format})
-	s.mu.Unlock()
+	s.requests = append(s.requests, Request{When: when, Prompt: prompt, Step: replies + 1, Model: r.model, Key: r.key, Format: r.format, Body: r.body})
 	if err := next.check(r); err != nil {
 		return nil, fmt.Errorf("step %d of %q: %w", replies+1, when, err)
 	}
-	return next, nil
+	return s.threads[at].serve(*next, len(r.body)/3), nil
+}
+
+// serve fits a step to its window and its place in a repetition.
+func (t *thread) serve(s step, tokens int) *step {
+	if s.window > 0 && tokens > s.window {
+		return &step{status: http.StatusBadRequest, text: "tokens in request more than max tokens allowed"}
+	} else if s.window > 0 {
+		s.usage.input = tokens
+	}
+	t.served++
+	s.calls = slices.Clone(s.calls)
+	for i := range s.calls {
+		s.calls[i].arguments = strings.ReplaceAll(s.calls[i].arguments, "{n}", strconv.Itoa(t.served))
+	}
+	return &s
 }
 
 func (s *Server) wait(name string, abandoned <-chan struct{}) {

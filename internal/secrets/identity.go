@@ -42,6 +42,14 @@ func (s Store) Place() (place Place, err error) {
 	return place, json.Unmarshal(raw, &place)
 }
 
+// Hidden lists what no tool may read: the folder that has the identity, if that is in a file.
+func (s Store) Hidden() []string {
+	if place, _ := s.Place(); place.File != "" {
+		return []string{filepath.Dir(place.File)}
+	}
+	return nil
+}
+
 // NextPlace is where a new identity would go, if the keyring then takes it.
 func (s Store) NextPlace() (Place, error) {
 	if hasKeyring() {
