@@ -9,8 +9,6 @@ import (
 	"io"
 	"net/url"
 	"time"
-
-	"github.com/tidwall/gjson"
 )
 
 // liveBody is a response that may take any time, so long as bytes keep coming.
@@ -101,7 +99,7 @@ func (b *streamBody) Read(p []byte) (int, error) {
 func (b *streamBody) instead() error {
 	if len(b.stray) == 0 {
 		return errStreamCut
-	} else if gjson.ValidBytes(b.stray) && (gjson.GetBytes(b.stray, "error").Type != gjson.Null || gjson.GetBytes(b.stray, "0.error").Exists()) {
+	} else if isErrorBody(b.stray) {
 		return newFailure(0, nil, b.stray)
 	}
 	return &Error{Class: Missing, Message: "the server's answer is no event stream, so check the provider's URL: " + withoutMarkup(string(b.stray))}

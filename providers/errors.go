@@ -53,6 +53,11 @@ func newFailure(status int, header http.Header, body []byte) *failure {
 	return f
 }
 
+// isErrorBody finds an error that came with a good status.
+func isErrorBody(body []byte) bool {
+	return (gjson.GetBytes(body, "error").Type != gjson.Null || gjson.GetBytes(body, "0.error").Exists()) && gjson.ValidBytes(body)
+}
+
 func (f *failure) readJSON(body gjson.Result) {
 	for _, path := range []string{"0", "response", "error", "detail"} {
 		if inner := body.Get(path); inner.Type != gjson.Null {

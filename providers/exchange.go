@@ -102,7 +102,14 @@ func (x *exchange) Do(request *http.Request) (*http.Response, error) {
 		raw, _ := io.ReadAll(io.LimitReader(body, maxFailureBytes))
 		return nil, newFailure(response.StatusCode, response.Header, raw)
 	case x.hole == "":
-		response.Body = http.MaxBytesReader(nil, body, maxAnswerBytes)
+		defer body.Close()
+		raw, err := io.ReadAll(http.MaxBytesReader(nil, body, maxAnswerBytes))
+		if err != nil {
+			return nil, err
+		} else if isErrorBody(raw) {
+			return nil, newFailure(0, response.Header, raw)
+		}
+		response.Body = io.NopCloser(bytes.NewReader(raw))
 	default:
 		x.body = &streamBody{Closer: body, lines: bufio.NewScanner(body), separator: "\n"}
 		x.body.lines.Buffer(nil, 2*maxReplyBytes)
