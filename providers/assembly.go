@@ -27,9 +27,10 @@ type assembly struct {
 	blocks        []*partialBlock
 	details       []*partialDetail
 	memo          memo
-	size          int
 	finish        string
 	usage         *events.Usage
+	// size counts the reply's bytes, of which previewed will come again in a whole item.
+	size, previewed int
 }
 
 type partialCall struct {

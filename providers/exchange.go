@@ -8,8 +8,10 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptrace"
 	"net/url"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/sashabaranov/go-openai"
@@ -89,7 +91,7 @@ func (x *exchange) Do(request *http.Request) (*http.Response, error) {
 			abort(&Error{Class: Network, Message: "the provider sent nothing for " + x.silence.String()})
 		}),
 	}
-	response, err := httpClient.Do(request.WithContext(ctx))
+	response, err := sendOnLiveConnection(ctx, request)
 	if err != nil {
 		body.source = http.NoBody
 		defer body.Close()
@@ -121,6 +123,22 @@ func (x *exchange) Do(request *http.Request) (*http.Response, error) {
 	return response, nil
 }
 
+// sendOnLiveConnection sends a request again if the connection that was kept for it
+// turns out to be closed, as llama.cpp's is just after a stream. net/http does that for no POST.
+func sendOnLiveConnection(ctx context.Context, request *http.Request) (*http.Response, error) {
+	const tries = 3
+	for try := 1; ; try++ {
+		var reused atomic.Bool
+		trace := &httptrace.ClientTrace{GotConn: func(c httptrace.GotConnInfo) { reused.Store(c.Reused) }}
+		attempt := request.WithContext(httptrace.WithClientTrace(ctx, trace))
+		attempt.Body, _ = request.GetBody() // it is in memory
+		response, err := httpClient.Do(attempt)
+		if err == nil || !reused.Load() || ctx.Err() != nil || try == tries {
+			return response, err
+		}
+	}
+}
+
 func (x *exchange) fill(request *http.Request) error {
 	frame, err := io.ReadAll(request.Body)
 	if err != nil {
@@ -136,6 +154,5 @@ func (x *exchange) fill(request *http.Request) error {
 		body := net.Buffers(slices.Clone(pieces))
 		return io.NopCloser(&body), nil
 	}
-	request.Body, err = request.GetBody()
-	return err
+	return nil
 }

@@ -9,8 +9,10 @@ import (
 const (
 	// defaultOutput is for Anthropic's mandatory limit, where the model's own is unknown.
 	defaultOutput = 32_000
-	// leastOutput is asked for however full the window seems, since its use is only an estimate.
+	// leastOutput is asked for when the window seems full, so that the server is the judge of that.
 	leastOutput = 1024
+	// leastResponsesOutput is the lowest max_output_tokens that OpenAI takes.
+	leastResponsesOutput = 16
 )
 
 // habits are what a server wants of a request: known from its vendor, or learnt from a refusal.
@@ -54,16 +56,18 @@ type outputLimit struct {
 
 func (h *history) outputLimit(request Request) outputLimit {
 	tokens := request.MaxOutput
-	if h.endpoint.Format == Anthropic {
+	if h.endpoint.Format == Responses && tokens > 0 {
+		tokens = max(tokens, leastResponsesOutput)
+	} else if h.endpoint.Format == Anthropic {
 		facts := h.endpoint.Facts()
 		tokens = cmp.Or(tokens, facts.MaxOutput, defaultOutput)
 		tokens = min(tokens, cmp.Or(facts.MaxOutput, tokens))
-		if window := cmp.Or(h.window, facts.Window); window > 0 {
+		if window := cmp.Or(h.window, facts.Window); window > request.Tokens {
+			// A twentieth is kept back, since the context's size is an estimate.
 			room := window - request.Tokens
-			tokens = min(tokens, max(room-request.Tokens/20, min(room, leastOutput)))
-			if tokens <= 0 {
-				tokens = min(leastOutput, cmp.Or(request.MaxOutput, leastOutput))
-			}
+			tokens = min(tokens, room, max(room-request.Tokens/20, leastOutput))
+		} else if window > 0 {
+			tokens = min(tokens, leastOutput)
 		}
 	}
 	return outputLimit{min(tokens, cmp.Or(h.maxOutput, tokens)), h.completionTokens}

@@ -11,9 +11,6 @@ import (
 	"orkas/events"
 )
 
-// leastResponsesOutput is the lowest max_output_tokens that OpenAI takes.
-const leastResponsesOutput = 16
-
 // responsesDialect is OpenAI's Responses. Nothing is stored there, so that any key can take the next step.
 type responsesDialect struct{}
 
@@ -91,14 +88,11 @@ func putResponsesPart(h *history, p part) {
 func (responsesDialect) end(h *history) [][]byte { return [][]byte{h.encoded, []byte("]")} }
 
 func (responsesDialect) open(ctx context.Context, x *exchange, limit outputLimit) (eventStream, error) {
-	request := openai.CreateResponseRequest{
-		Model: x.endpoint.Model, Store: new(false), Include: []openai.ResponseInclude{openai.ResponseIncludeReasoningEncryptedContent},
-	}
-	if limit.tokens > 0 {
-		request.MaxOutputTokens = max(limit.tokens, leastResponsesOutput)
-	}
 	x.hole = `"input":null`
-	return x.openAI().CreateResponseStream(ctx, request)
+	return x.openAI().CreateResponseStream(ctx, openai.CreateResponseRequest{
+		Model: x.endpoint.Model, MaxOutputTokens: limit.tokens,
+		Store: new(false), Include: []openai.ResponseInclude{openai.ResponseIncludeReasoningEncryptedContent},
+	})
 }
 
 type responsesEvent struct {
@@ -136,6 +130,7 @@ func (responsesDialect) read(a *assembly, data []byte) error {
 		a.think(delta)
 	case openai.ResponseStreamEventFunctionArgumentsDelta:
 		a.size += len(delta)
+		a.previewed += len(delta)
 		a.emit(Delta{})
 	case openai.ResponseStreamEventOutputItemDone:
 		a.addItem(e.Item)
@@ -176,18 +171,10 @@ func (a *assembly) addItem(raw json.RawMessage) {
 	case "function_call":
 		call := &partialCall{id: item.Get("call_id").Str, name: item.Get("name").Str}
 		p.Kind, a.calls = callPart, append(a.calls, call)
+		a.size, a.previewed = a.size-a.previewed, 0
 		a.argue(call, item.Get("arguments").String())
-		// Deltas have counted these bytes already, if there were any.
-		a.size = max(a.size-len(call.arguments), a.text.Len()+a.argumentBytes())
 	default:
 		return
 	}
 	a.memo.Parts = append(a.memo.Parts, p)
-}
-
-func (a *assembly) argumentBytes() (n int) {
-	for _, call := range a.calls {
-		n += len(call.arguments)
-	}
-	return n
 }

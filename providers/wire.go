@@ -120,5 +120,9 @@ func (w *wire) attempt(ctx context.Context, key string, request Request, a *asse
 			return Reply{}, err
 		}
 	}
+	// llama.cpp calls a response completed even at its limit.
+	if a.finish == "" && limit.tokens > 0 && a.usage != nil && a.usage.OutputTokens == limit.tokens {
+		a.finish = "length"
+	}
 	return a.result(w.origin)
 }

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -103,6 +104,18 @@ func TestStreamsOnEachWire(t *testing.T) {
 			<-ended
 			same(s, errors.Is(err, context.Canceled) && reply.Calls == nil, true)
 		},
+		"a kept connection that the server has closed": func(s *stub) {
+			answer, used := s.handler, &sync.Map{}
+			s.serves(func(w http.ResponseWriter, r *http.Request) {
+				if _, again := used.LoadOrStore(r.RemoteAddr, true); again {
+					panic(http.ErrAbortHandler)
+				}
+				answer(w, r)
+			})
+			for range 5 {
+				same(s, s.ask().Text, "ok")
+			}
+		},
 		"the endpoint's proxy is used": func(s *stub) {
 			behind := newStub(s.TB, s.speech)
 			s.endpoint.Proxy, _ = url.Parse(s.endpoint.BaseURL)
@@ -169,6 +182,13 @@ func TestResponsesThatComeWhole(t *testing.T) {
 	same(t, fmt.Sprint(s.ask().Calls, s.streamed), "[{1 f {}}] {a }")
 	s.streams(s.say("a")+sse("[DONE]")).fails(Network, "ended before")
 	s.streams(sse(`{"type":"error","code":"rate_limit_exceeded","message":"later"}`)).fails(RateLimit, "later")
+}
+
+func TestACompletedResponseAtItsLimitIsCut(t *testing.T) {
+	s := newStub(t, responsesSpeech).streams(sse(`{"type":"response.completed","response":{"usage":{"output_tokens":16}}}`))
+	s.request.MaxOutput = 5
+	same(t, s.ask().Cut, true)
+	s.holds(`"max_output_tokens":16`)
 }
 
 func BenchmarkStreamOf20000Deltas(b *testing.B) {
