@@ -107,7 +107,7 @@ func (anthropicDialect) open(ctx context.Context, x *exchange, limit outputLimit
 	x.hole = `"messages":[]`
 	service := anthropic.NewMessageService(options...)
 	if err := service.NewStreaming(ctx, anthropic.MessageNewParams{
-		Model: anthropic.Model(x.endpoint.Model), MaxTokens: int64(limit.tokens), Messages: []anthropic.MessageParam{},
+		Model: x.endpoint.Model, MaxTokens: int64(limit.tokens), Messages: []anthropic.MessageParam{},
 	}).Err(); err != nil {
 		return nil, err
 	}

@@ -31,6 +31,8 @@ type assembly struct {
 	usage         *events.Usage
 	// size counts the reply's bytes, of which previewed will come again in a whole item.
 	size, previewed int
+	// chunk is room to decode into, which saves an allocation for each token.
+	chunk chatChunk
 }
 
 type partialCall struct {

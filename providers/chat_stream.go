@@ -14,7 +14,7 @@ import (
 // chatChunk is the part of a streamed chunk that we use. go-openai's own type
 // is slower to decode and has no place for an error or most reasoning.
 type chatChunk struct {
-	Choices []struct {
+	Choices [1]struct {
 		Delta struct {
 			Content          string            `json:"content"`
 			Refusal          string            `json:"refusal"`
@@ -57,15 +57,14 @@ func (u *chatUsage) report(a *assembly) {
 }
 
 func (chatDialect) read(a *assembly, data []byte) error {
-	var c chatChunk
-	if err := decodeEvent(data, &c); err != nil {
+	c := &a.chunk
+	*c = chatChunk{}
+	if err := decodeEvent(data, c); err != nil {
 		return err
 	}
 	c.Usage.report(a)
 	if isSet(c.Error) {
 		return newFailure(0, nil, data)
-	} else if len(c.Choices) == 0 {
-		return nil
 	}
 	choice := &c.Choices[0]
 	choice.Usage.report(a)

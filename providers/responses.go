@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"strings"
 
 	"github.com/sashabaranov/go-openai"
 	"github.com/tidwall/gjson"
@@ -156,18 +157,18 @@ func (a *assembly) addItem(raw json.RawMessage) {
 		p = part{Kind: thoughtPart, Thought: raw}
 		a.size += len(raw)
 	case "message":
-		text := ""
+		var text strings.Builder
 		for _, content := range item.Get("content").Array() {
-			text += content.Get("text").Str + content.Get("refusal").Str
+			text.WriteString(content.Get("text").Str + content.Get("refusal").Str)
 		}
 		before := 0
 		for _, earlier := range a.memo.Parts {
 			before += earlier.Length
 		}
 		if a.text.Len() == before { // it came without deltas
-			a.say(text)
+			a.say(text.String())
 		}
-		p.Kind, p.Length = textPart, len(text)
+		p.Kind, p.Length = textPart, text.Len()
 	case "function_call":
 		call := &partialCall{id: item.Get("call_id").Str, name: item.Get("name").Str}
 		p.Kind, a.calls = callPart, append(a.calls, call)
