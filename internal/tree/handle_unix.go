@@ -22,7 +22,9 @@ func rootHandle(root *os.Root) (handle, error) {
 	if err != nil {
 		return handle{}, err
 	}
-	return handle{file, int(file.Fd())}, nil
+	defer file.Close()
+	// Opened again, since listing a file that came from a Root stats every entry.
+	return handle{fd: int(file.Fd())}.openFolder(".")
 }
 
 func (h handle) close() { _ = h.file.Close() }

@@ -31,7 +31,7 @@ func (q *queue) push(in *folder, entries []Entry) {
 func (q *queue) drain(work func(batch)) {
 	q.changed.L = &q.mu
 	var workers sync.WaitGroup
-	for range runtime.GOMAXPROCS(0) {
+	for range min(runtime.GOMAXPROCS(0), maxWorkers) {
 		workers.Go(func() {
 			for b, ok := q.take(); ok; b, ok = q.take() {
 				work(b)

@@ -14,8 +14,9 @@ import (
 )
 
 const (
-	maxDepth  = 1000 // folders within folders; each holds a descriptor
-	batchSize = 16   // files that a goroutine takes at a time
+	maxDepth   = 1000 // folders within folders; each holds a descriptor
+	batchSize  = 16   // files that a goroutine takes at a time
+	maxWorkers = 12   // bounds the memory that visitors hold at once
 )
 
 // Options says what to walk. Its functions may be nil. They are called from
