@@ -50,6 +50,12 @@ func (r *rules) inside(names []string) *rules {
 	return r
 }
 
+// ignoreAllIn says whether the rules ignore whatever a folder holds, as "build/*" does.
+func (r *rules) ignoreAllIn(names []string) bool {
+	anything := append(slices.Clip(names), "\x00\x00")
+	return r.ignore(anything, false) && r.ignore(anything, true)
+}
+
 // readRules adds f's own rules to those it inherited. mayHold saves looking for absent files.
 func (w *walker) readRules(f *folder, mayHold func(name string) bool) {
 	if mayHold(gitName) {

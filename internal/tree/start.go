@@ -11,7 +11,7 @@ import (
 
 // begin goes down to Start, gathering the ignore rules on the way, and queues what is there.
 func (w *walker) begin(root *os.Root) error {
-	start := path.Clean(w.Start)
+	start := path.Clean(filepath.ToSlash(w.Start))
 	if !filepath.IsLocal(start) {
 		return fmt.Errorf("%s is outside %s: name a path inside it", w.Start, root.Name())
 	}
@@ -48,7 +48,7 @@ func (w *walker) begin(root *os.Root) error {
 		f = next
 		f.rules = f.rules.inside(f.names)
 	}
-	return pathError("read", start, w.list(f))
+	return pathError("read", start, w.list(f, start != "."))
 }
 
 // openRoot opens the root with the rules of the folders above it, if it lies in a repository.

@@ -23,7 +23,8 @@ const (
 // several goroutines, with paths like Entry.Path.
 type Options struct {
 	// Start is the folder or file to walk, relative to the root, with slashes and
-	// through no symbolic link. Empty means the root. It is walked even if ignored.
+	// through no symbolic link. Empty means the root. It is walked even if a rule
+	// ignores it, or all that it holds.
 	Start string
 	// GlobalIgnore is the path of the user's core.excludesFile, which need not exist.
 	GlobalIgnore string
@@ -132,11 +133,11 @@ func (w *walker) descend(parent *folder, name string) error {
 		return err
 	}
 	defer f.release()
-	return w.list(f)
+	return w.list(f, false)
 }
 
 // list queues what f holds: each folder alone, and the rest in batches.
-func (w *walker) list(f *folder) error {
+func (w *walker) list(f *folder, askedFor bool) error {
 	found, err := f.list()
 	if err != nil {
 		return err
@@ -144,6 +145,9 @@ func (w *walker) list(f *folder) error {
 	w.readRules(f, func(name string) bool {
 		return slices.ContainsFunc(found, func(e fs.DirEntry) bool { return e.Name() == name })
 	})
+	if askedFor && f.rules.ignoreAllIn(f.names) {
+		f.rules = nil
+	}
 	files := make([]Entry, 0, len(found))
 	names := append(slices.Clip(f.names), "")
 	for _, item := range found {

@@ -20,16 +20,17 @@ import (
 func TestOptions(t *testing.T) {
 	dir := t.TempDir()
 	write(t, dir, map[string]string{
-		ignoreName: "*.log\nout/\nout/**", "a.log": "", "out/x/1.log": "", "private/key": "", "src/a": "", "src/b.log": "",
+		ignoreName: "*.log\nout/\nout/**\nlogs/*", "logs/1.log": "", "a.log": "", "out/x/1.log": "", "private/key": "", "src/a": "", "src/b.log": "",
 		"inner/.git/HEAD": "", "inner/.git/info/exclude": "b", "inner/a.log": "", "inner/b": "",
 	})
 	must(t, os.Symlink("private", filepath.Join(dir, "link")))
 	private := func(path string) bool { return path == "private" }
 	for want, options := range map[string]Options{
-		".gitignore inner/a.log link private/key src/a": {},
-		".gitignore inner inner/a.log link src src/a":   {Skip: private, Folders: true},
+		".gitignore inner/a.log link private/key src/a":    {},
+		".gitignore inner inner/a.log link logs src src/a": {Skip: private, Folders: true},
 		"src/a":       {Start: "./src/"},
 		"out/x/1.log": {Start: "out"},
+		"logs/1.log":  {Start: "logs"},
 		"src/b.log":   {Start: "src/b.log"},
 	} {
 		if got := strings.Join(walked(t, dir, options), " "); got != want {
@@ -50,7 +51,7 @@ func TestOptions(t *testing.T) {
 		defer mu.Unlock()
 		ignored = append(ignored, path+" "+strconv.FormatBool(folder))
 	}})
-	if slices.Sort(ignored); !slices.Equal(ignored, []string{"a.log false", "inner/b false", "out true", "src/b.log false"}) {
+	if slices.Sort(ignored); !slices.Equal(ignored, []string{"a.log false", "inner/b false", "logs/1.log false", "out true", "src/b.log false"}) {
 		t.Errorf("ignored %q", ignored)
 	}
 }
