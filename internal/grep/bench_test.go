@@ -25,6 +25,7 @@ func BenchmarkGoSource(b *testing.B) {
 		`\w+Timeout\(`, `func \(\w+ \*\w+\) Close`, `^import`, `^\s*//go:\w+`, `\{\}$`, `[ \t]+$`, `\bint\b`, `if .* != nil`,
 		`世界`, `(?i)ПРИВЕТ`, `\p{Greek}+`, `[^\x00-\x7f]`,
 		`[A-Z]{3}\d{4}`, `\b\w{25,}\b`, `\d+\.\d+\.\d+\.\d+`, `^.{200,}$`, `[a-z]+_[a-z]+\(`, `[A-Z].{20}\d{5}`,
+		`test|rest`, `(?i)the|and|not`, `https?://\S+`, `[0-9a-f]{40}`, `e`,
 	} {
 		b.Run(pattern, func(b *testing.B) { race(b, filepath.Join(strings.TrimSpace(string(goroot)), "src"), pattern) })
 	}

@@ -13,11 +13,15 @@ const maxCacheSize = 16 << 20 // of one goroutine's states
 // state is the set of places in the program that the line so far leads to.
 type state struct {
 	// next is the fast path. It gives the dfa's stop for whatever needs a closer
-	// look: a match, a byte beyond ASCII or a step not taken before.
+	// look: a match, invalid UTF-8 or a step not taken before.
 	next    [256]*state
 	byClass []*state // nil in the spare state
 	threads []uint32
 	behind  behind
+
+	// A state in the middle of a rune has only next, and the way back to the rune's start.
+	origin  *state
+	pending int
 }
 
 // behind is what a state must remember of the last rune.
@@ -63,7 +67,7 @@ func newDFA(ctx context.Context, p *pattern) *dfa {
 }
 
 // run reads text from at until it has reached end, or finds a match and gives where that ended.
-// It goes past end to finish a rune.
+// It may go past end to finish a rune.
 func (d *dfa) run(s *state, text []byte, at, end int) (*state, int) {
 	for stop := d.stop; at < end; {
 		if next := s.next[text[at]]; next != stop {
@@ -71,11 +75,18 @@ func (d *dfa) run(s *state, text []byte, at, end int) (*state, int) {
 			at++
 			continue
 		}
-		r, width := utf8.DecodeRune(text[at:])
-		if s = d.step(s, r); s == d.matched {
-			break
+		if s.origin != nil {
+			s, at = s.origin, at-s.pending
 		}
-		at += width
+		r, width := utf8.DecodeRune(text[at:])
+		next := d.step(s, r)
+		if next == d.matched {
+			return next, at
+		}
+		if s != d.spare && next != d.spare && r != utf8.RuneError {
+			d.pave(s, text[at:at+width], next)
+		}
+		s, at = next, at+width
 	}
 	return s, at
 }
@@ -92,10 +103,23 @@ func (d *dfa) step(s *state, r rune) *state {
 		}
 		*known = next
 	}
-	if r < utf8.RuneSelf && *known != d.matched {
-		s.next[r] = *known
-	}
 	return *known
+}
+
+// pave adds a rune to the fast path. States within runes get at most half of the cache.
+func (d *dfa) pave(from *state, encoded []byte, to *state) {
+	s, last := from, len(encoded)-1
+	for i, b := range encoded[:last] {
+		if s.next[b] == d.stop {
+			if d.size > maxCacheSize/2 {
+				return
+			}
+			s.next[b] = &state{next: d.stop.next, origin: from, pending: i + 1}
+			d.size += 8 * len(s.next)
+		}
+		s = s.next[b]
+	}
+	s.next[encoded[last]] = to
 }
 
 // follow works out the state after r.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -115,9 +116,11 @@ func (s *searcher) searchLines(end int) {
 		s.line += bytes.Count(s.text[counted:at], []byte{'\n'})
 		counted = at
 	}
-	for _, h := range hits[:min(len(hits), s.keep-len(s.found.matches))] {
-		countTo(h.newline)
+	hits = hits[:min(len(hits), s.keep-len(s.found.matches))]
+	s.found.matches = slices.Grow(s.found.matches, len(hits))
+	for _, h := range hits {
 		start := lineStartOf(s.text, h.at)
+		countTo(start)
 		s.record(s.text[start:h.newline], h.at-start)
 	}
 	if s.source != nil {
@@ -158,7 +161,10 @@ func (s *searcher) searchLongLine() error {
 
 func (s *searcher) record(line []byte, matchEnd int) {
 	text := clip(bytes.TrimSuffix(line, []byte{'\r'}), matchEnd)
-	s.found.matches = append(s.found.matches, Match{s.found.path, s.line, strings.ToValidUTF8(text, "\uFFFD")})
+	if !utf8.ValidString(text) {
+		text = strings.ToValidUTF8(text, "\uFFFD")
+	}
+	s.found.matches = append(s.found.matches, Match{s.found.path, s.line, text})
 }
 
 func clip(line []byte, matchEnd int) string {

@@ -53,7 +53,7 @@ func (m *matcher) scan(hits []hit, text []byte, from int) []hit {
 	return hits
 }
 
-// crawl takes l as far as end or a little further, a rune at a time.
+// crawl takes l as far as end or a little further, noting its hits.
 func (d *dfa) crawl(l *lane, text []byte, end int) {
 	for l.at < end {
 		switch l.state, l.at = d.run(l.state, text, l.at, end); l.state {
