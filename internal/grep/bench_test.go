@@ -34,9 +34,13 @@ func BenchmarkGoSource(b *testing.B) {
 func BenchmarkSmallFiles(b *testing.B) {
 	dir := b.TempDir()
 	for i := range 20_000 {
-		write(b, dir, map[string]string{fmt.Sprintf("%03d/%05d.txt", i/100, i): strings.Repeat(fmt.Sprintf("a line of file %d.\n", i), 20)})
+		text := strings.Repeat(fmt.Sprintf("file %d: the quick brown fox jumps over the lazy dog again\n", i), 32)
+		if i%7000 == 0 {
+			text += "zebracorn\n"
+		}
+		write(b, dir, map[string]string{fmt.Sprintf("%02d/%02d/%05d.txt", i/1000, i/50%20, i): text})
 	}
-	race(b, dir, `file 12345\.`)
+	race(b, dir, "zebracorn")
 }
 
 // race takes turns with ripgrep, if it is installed. Both produce every matching line with its number.

@@ -21,18 +21,19 @@ type lane struct {
 // dfa waits for the load before it, so the text is cut into lanes that take
 // turns, and the processor overlaps their waits.
 func (m *matcher) scan(hits []hit, text []byte, from int) []hit {
-	for i := range m.lanes {
+	lanes := m.lanes // on the stack, where a store needs no write barrier
+	for i := range lanes {
 		end := from
 		if from < len(text) {
 			end = newlineFrom(text, from+(len(text)-from-1)/(laneCount-i)) + 1
 		}
-		m.lanes[i] = lane{m.start, from, end, m.lanes[i].hits[:0]}
+		lanes[i] = lane{m.start, from, end, lanes[i].hits[:0]}
 		from = end
 	}
 	for busy, stop := true, m.stop; busy; {
 		busy = false
-		for i := range m.lanes {
-			l := &m.lanes[i]
+		for i := range lanes {
+			l := &lanes[i]
 			if l.at+stride > l.end {
 				continue
 			}
@@ -45,11 +46,12 @@ func (m *matcher) scan(hits []hit, text []byte, from int) []hit {
 			}
 		}
 	}
-	for i := range m.lanes {
-		l := &m.lanes[i]
+	for i := range lanes {
+		l := &lanes[i]
 		m.crawl(l, text, l.end)
 		hits = append(hits, l.hits...)
 	}
+	m.lanes = lanes
 	return hits
 }
 
