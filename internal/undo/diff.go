@@ -1,0 +1,116 @@
+package undo
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/rogpeppe/go-internal/diff"
+)
+
+// Diff writes a turn's changes to w as a patch in git's format, and returns
+// them. Folders are left out of it, and binary or very large files only named.
+func (s *Store) Diff(ctx context.Context, key Key, w io.Writer) (Changes, error) {
+	c, err := s.lock(key.Conversation)
+	if err != nil {
+		return Changes{}, err
+	}
+	r, err := s.sealed(ctx, c, key)
+	c.Unlock()
+	if err != nil {
+		return Changes{}, err
+	}
+	for _, changed := range r.Changes {
+		before, after := changed.Before, changed.After
+		sides := [][2]entry{{before, after}}
+		if before.Exists && after.Exists && before.Mode.Type() != after.Mode.Type() {
+			sides = [][2]entry{{before, {}}, {{}, after}}
+		}
+		for _, side := range sides {
+			text, err := patch(s.turnDir(key), name(r.Workspace, changed.Path), side[0], side[1])
+			if err = errors.Join(err, ctx.Err()); err == nil {
+				_, err = io.WriteString(w, text)
+			}
+			if err != nil {
+				return Changes{}, fmt.Errorf("%s: %w", changed.Path, err)
+			}
+		}
+	}
+	return r.summary(), nil
+}
+
+// patch returns the difference between two entries of one type, of which one may be missing.
+func patch(dir, path string, before, after entry) (string, error) {
+	if !before.hasContent() && !after.hasContent() {
+		return "", nil
+	}
+	from, to := quote("a/"+path), quote("b/"+path)
+	header := "diff --git " + from + " " + to + "\n"
+	switch {
+	case !before.Exists:
+		// The index line is how patch knows that an empty file is meant.
+		header, from = header+"new file mode "+gitMode(after)+"\n"+emptyIndex(after, "0000000..e69de29"), "/dev/null"
+	case !after.Exists:
+		header, to = header+"deleted file mode "+gitMode(before)+"\n"+emptyIndex(before, "e69de29..0000000"), "/dev/null"
+	case gitMode(before) != gitMode(after):
+		header += "old mode " + gitMode(before) + "\nnew mode " + gitMode(after) + "\n"
+	case before.Sum == after.Sum:
+		return "", nil
+	case before.isLink():
+		header += "index 1111111..2222222 120000\n"
+	}
+	if before.Sum == after.Sum || before.Size+after.Size == 0 {
+		return header, nil
+	} else if max(before.Size, after.Size) > maxDiffBytes {
+		return "Large files " + from + " and " + to + " differ\n", nil
+	}
+	old, err := saved(dir, before)
+	if err != nil {
+		return "", err
+	}
+	now, err := saved(dir, after)
+	if err != nil {
+		return "", err
+	}
+	// With no header, such a line is a remark, and the rest of the patch still applies.
+	if bytes.IndexByte(old, 0) >= 0 || bytes.IndexByte(now, 0) >= 0 {
+		return "Binary files " + from + " and " + to + " differ\n", nil
+	}
+	_, hunks, _ := bytes.Cut(diff.Diff(from, old, to, now), []byte("\n"))
+	return header + string(hunks), nil
+}
+
+func emptyIndex(e entry, hashes string) string {
+	if e.Size > 0 {
+		return ""
+	}
+	return "index " + hashes + "\n"
+}
+
+func gitMode(e entry) string {
+	if e.isLink() {
+		return "120000"
+	} else if e.Mode&0o100 != 0 {
+		return "100755"
+	}
+	return "100644"
+}
+
+// quote writes a name as a C string if it would not read as one word.
+func quote(path string) string {
+	var quoted strings.Builder
+	for _, b := range []byte(path) {
+		if b < ' ' || b == '"' || b == '\\' || b == 0x7f {
+			fmt.Fprintf(&quoted, `\%03o`, b)
+		} else {
+			quoted.WriteByte(b)
+		}
+	}
+	if quoted.Len() == len(path) && !strings.Contains(path, " ") {
+		return path
+	}
+	return `"` + quoted.String() + `"`
+}
