@@ -49,3 +49,15 @@ func BenchmarkTurn(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkUndo puts back 2,000 deleted files.
+func BenchmarkUndo(b *testing.B) {
+	w := newWorld(b, "mkdir -p p/{1..40}; for f in p/{1..40}/{1..50}; do echo $f >$f; done")
+	w.shell("rm -r p")
+	for b.Loop() {
+		w.equal("left", w.undo(false), "")
+		b.StopTimer()
+		w.redo()
+		b.StartTimer()
+	}
+}

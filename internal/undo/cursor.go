@@ -2,12 +2,15 @@ package undo
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"syscall"
 )
 
@@ -139,4 +142,25 @@ func (c *cursor) keep(path string, known entry, to *pack) entry {
 		to.add(&e, content)
 	}
 	return e
+}
+
+// inParallel runs the jobs below count, in runs of neighbours, each worker with a cursor of its own.
+func inParallel(ctx context.Context, workspace string, count, workers int, job func(files *cursor, i int)) error {
+	const run = 32
+	var taken atomic.Int64
+	var group sync.WaitGroup
+	for range min(workers, (count+run-1)/run) {
+		group.Go(func() {
+			files := cursor{workspace: workspace}
+			defer files.close()
+			for end := 0; end < count; {
+				end = int(taken.Add(run))
+				for i := end - run; i < min(end, count) && ctx.Err() == nil; i++ {
+					job(&files, i)
+				}
+			}
+		})
+	}
+	group.Wait()
+	return ctx.Err()
 }

@@ -71,7 +71,7 @@ func TestRandomTurnsAreUndoneExactly(t *testing.T) {
 			}
 		}
 		changes, after := w.seal(), w.tree()
-		if t.Log(w.key.Turn, changes); (changes == "") != (before == after) {
+		if (changes == "") != (before == after) {
 			t.Fatalf("%q for\n%s\nand\n%s", changes, before, after)
 		} else if changes != "" {
 			turns, trees[w.key.Turn] = append(turns, w.key.Turn), [2]string{before, after}

@@ -10,7 +10,7 @@ import (
 
 // restorer writes the saved content of the turn in dir.
 type restorer struct {
-	cursor
+	*cursor
 	dir string
 }
 
@@ -157,7 +157,11 @@ func (r *restorer) inPlace(m *move) bool {
 	if !m.from.hasContent() || !m.to.hasContent() || m.from.isLink() || m.to.isLink() || m.from.Inode != m.to.Inode {
 		return false
 	}
-	info, err := r.root.Lstat(filepath.Base(m.Path))
+	root, name, err := r.parent(m.Path)
+	if err != nil {
+		return false
+	}
+	info, err := root.Lstat(name)
 	return err == nil && info.Mode().IsRegular() && (hardLinked(info) || os.Geteuid() > 0 && describe(info, nil).Owner != os.Geteuid())
 }
 

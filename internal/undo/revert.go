@@ -61,7 +61,7 @@ func (s *Store) revert(ctx context.Context, key Key, undo, confirmed bool) ([]Ou
 	if err := save(filepath.Join(dir, changesFile), r); err != nil {
 		return nil, err
 	}
-	files := restorer{cursor: cursor{workspace: r.Workspace}, dir: dir}
+	files := restorer{&cursor{workspace: r.Workspace}, dir}
 	defer files.close()
 	if err := files.apply(ctx, moves); err != nil {
 		return nil, err
@@ -107,17 +107,27 @@ func (m *move) outcome(workspace string) Outcome {
 func (r *restorer) apply(ctx context.Context, moves []*move) error {
 	backward := slices.Clone(moves)
 	slices.Reverse(backward)
-	for _, pass := range []struct {
-		moves []*move
-		step  func(*move) error
-	}{{moves, r.unlock}, {backward, r.remove}, {moves, r.write}, {backward, r.lock}} {
-		for _, m := range pass.moves {
-			if err := ctx.Err(); err != nil {
-				return err
-			} else if m.err == nil && !m.settled {
-				m.err = pass.step(m)
+	pass := func(moves []*move, step func(*move) error) {
+		for _, m := range moves {
+			if m.err == nil && !m.settled && ctx.Err() == nil {
+				m.err = step(m)
 			}
 		}
 	}
-	return nil
+	pass(moves, r.unlock)
+	pass(backward, r.remove)
+	// Each new file waits for a sync, and syncs at the same time share the wait.
+	var files []*move
+	pass(moves, func(m *move) error {
+		if m.to.hasContent() && !r.inPlace(m) {
+			files = append(files, m)
+			return nil
+		}
+		return r.write(m)
+	})
+	_ = inParallel(ctx, r.workspace, len(files), 16, func(c *cursor, i int) {
+		files[i].err = (&restorer{c, r.dir}).write(files[i])
+	})
+	pass(backward, r.lock)
+	return ctx.Err()
 }

@@ -13,8 +13,8 @@ import (
 	"orkas/internal/tree"
 )
 
-// scan stats a workspace, and reads nothing but its ignore files.
-func scan(ctx context.Context, workspace string, skip func(string) bool, limit limits) (snapshot, error) {
+// scan stats a workspace, and reads nothing but its ignore files. It makes room for the expected entries.
+func scan(ctx context.Context, workspace string, skip func(string) bool, limit limits, expected int) (snapshot, error) {
 	root, err := os.OpenRoot(workspace)
 	if err != nil {
 		return snapshot{}, err
@@ -24,8 +24,9 @@ func scan(ctx context.Context, workspace string, skip func(string) bool, limit l
 		mu      sync.Mutex
 		bytes   int64
 		closed  []string
-		entries = map[string]entry{workspace: describe(root.Stat("."))}
+		entries = make(map[string]entry, expected)
 	)
+	entries[workspace] = describe(root.Stat("."))
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	note := func(path string, e entry) {
@@ -92,27 +93,11 @@ func keepAll(ctx context.Context, workspace string, entries, known map[string]en
 	}
 	slices.Sort(paths)
 	read := make([]entry, len(paths))
-	starts := make(chan int)
-	const batch = 64
-	var readers sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), 8) {
-		readers.Go(func() {
-			files := cursor{workspace: workspace}
-			defer files.close()
-			for start := range starts {
-				for i := start; i < min(start+batch, len(paths)) && ctx.Err() == nil; i++ {
-					read[i] = files.keep(paths[i], known[paths[i]], to)
-				}
-			}
-		})
-	}
-	for start := 0; start < len(paths); start += batch {
-		starts <- start
-	}
-	close(starts)
-	readers.Wait()
+	err := inParallel(ctx, workspace, len(paths), min(runtime.GOMAXPROCS(0), 8), func(files *cursor, i int) {
+		read[i] = files.keep(paths[i], known[paths[i]], to)
+	})
 	for i, path := range paths {
 		entries[path] = read[i]
 	}
-	return ctx.Err()
+	return err
 }

@@ -115,7 +115,7 @@ func (s *Store) compare(ctx context.Context, t *turn, own *pack, r *record) erro
 func (s *Store) survey(ctx context.Context, j *judge, before map[string]entry) (after map[string]entry, excess string, err error) {
 	walked := snapshot{Excess: j.snapshot.Excess}
 	if walked.Excess == "" {
-		if walked, err = scan(ctx, j.Workspace, j.options.Skip, s.limits); errors.Is(err, os.ErrNotExist) {
+		if walked, err = scan(ctx, j.Workspace, j.options.Skip, s.limits, len(before)); errors.Is(err, os.ErrNotExist) {
 			err = nil
 		} else if err != nil {
 			return nil, "", err

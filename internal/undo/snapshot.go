@@ -49,7 +49,7 @@ func (s *Store) takeSnapshot(ctx context.Context, t *turn) error {
 	if err != nil {
 		return err
 	}
-	if t.snapshot, err = scan(ctx, t.Workspace, t.options.Skip, s.limits); err != nil {
+	if t.snapshot, err = scan(ctx, t.Workspace, t.options.Skip, s.limits, len(previous.Entries)); err != nil {
 		return err
 	}
 	base, err := openPack(cache, baseFile)

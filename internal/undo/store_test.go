@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 )
@@ -89,11 +90,12 @@ func TestLatestPassesOverTurnsWithNothingToUndo(t *testing.T) {
 // cut is a context that ends after it has been asked a number of times.
 type cut struct {
 	context.Context
-	left int
+	asked atomic.Int64
+	times int64
 }
 
 func (c *cut) Err() error {
-	if c.left--; c.left < 0 {
+	if c.asked.Add(1) > c.times {
 		return context.Canceled
 	}
 	return nil
@@ -105,9 +107,9 @@ func TestAnUndoThatIsCutShort(t *testing.T) {
 	w.shell("rm a; mkdir a; echo z >a/z; chmod 500 a; rm -r src/deep; echo z >src/deep; echo z >b")
 	after := w.tree()
 	w.seal()
-	for steps, err := 0, context.Canceled; err != nil; steps++ {
+	for steps, err := int64(0), context.Canceled; err != nil; steps++ {
 		for _, finish := range []bool{true, false} {
-			if _, err = w.store.Undo(&cut{t.Context(), steps}, w.key, false); !errors.Is(err, context.Canceled) {
+			if _, err = w.store.Undo(&cut{Context: t.Context(), times: steps}, w.key, false); !errors.Is(err, context.Canceled) {
 				w.must(err)
 			}
 			if w.restart(); finish {
@@ -126,7 +128,7 @@ func TestAWriteThatIsCutShort(t *testing.T) {
 	before := w.tree()
 	w.shell("echo 2222 >a; echo z >b")
 	w.seal()
-	if _, err := w.store.Undo(&cut{t.Context(), 0}, w.key, false); err == nil {
+	if _, err := w.store.Undo(&cut{Context: t.Context()}, w.key, false); err == nil {
 		t.Fatal("the undo was not cut")
 	}
 	w.user("printf 11 1<>a; echo half >" + tempName("b"))

@@ -157,7 +157,9 @@ func (w *world) files() map[string]string {
 		info, err := d.Info()
 		w.must(err)
 		content, _ := os.Readlink(path)
-		if info.Mode().IsRegular() {
+		if info.Size() > maxFileBytes {
+			content = fmt.Sprint(info.Size())
+		} else if info.Mode().IsRegular() {
 			data, err := os.ReadFile(path)
 			w.must(err)
 			content = string(data)
