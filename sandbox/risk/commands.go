@@ -58,7 +58,11 @@ func (a *assessor) defaultProgram(word *syntax.Word) []string {
 func (a *assessor) run(words []string) string {
 	a.depth++
 	defer func() { a.depth-- }()
-	if len(words) == 0 || !a.spend(len(words)) {
+	size := 0
+	for _, word := range words {
+		size += len(word)
+	}
+	if len(words) == 0 || !a.spend(len(words)+size/16) {
 		return unknown
 	}
 	dir, name := path.Split(words[0])

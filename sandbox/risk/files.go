@@ -6,76 +6,6 @@ import (
 	"strings"
 )
 
-// reader reads a program that writes no file, or only one that its arguments name.
-func (a *assessor) reader(name string, args []string) bool {
-	switch name {
-	case "ls", "cat", "head", "tail", "wc", "grep", "egrep", "fgrep", "sleep", "pwd", "basename", "dirname", "realpath",
-		"readlink", "stat", "du", "df", "cut", "tr", "diff", "cmp", "comm", "paste", "join", "seq", "date", "id", "whoami",
-		"uname", "nproc", "which", "printenv", "nl", "tac", "rev", "fold", "column", "od", "hexdump", "strings", "expr",
-		"md5sum", "sha1sum", "sha256sum", "sha512sum", "cksum", "jq", "ps", "pgrep", "free", "uptime", "yes":
-		return true
-	case "test", "[":
-		// With -v it evaluates a subscript.
-		return !slices.Contains(args, "-v")
-	case "find":
-		a.find(args)
-	case "rg":
-		if parse(args, "-e -g -t").has("--pre --hostname-bin") {
-			return false
-		}
-	case "sort":
-		o := parse(args, "-o -k -t -S -T --output")
-		if a.write(o.values("-o --output")...); o.has("--compress-program") {
-			return false
-		}
-	case "uniq":
-		o := parse(args, "-f -s -w")
-		a.write(o.from(1)...)
-		a.Opaque = a.Opaque || strings.Contains(o.operand(0), wild)
-	case "sed":
-		if !a.sed(parse(args, "-e -f -l --expression --file")) {
-			return false
-		}
-	case "awk", "gawk", "mawk":
-		o := parseLeading(args, "-F -v")
-		other := slices.ContainsFunc(o.given, func(given option) bool { return !given.is("-F -v") })
-		if other || strings.ContainsAny(o.operand(0), ">|@") || strings.Contains(o.operand(0), "system") {
-			return false
-		}
-	default:
-		return false
-	}
-	// What cannot be known may be an option that writes.
-	a.Opaque = a.Opaque || slices.ContainsFunc(args, func(arg string) bool {
-		return strings.Contains(arg, unknown) || strings.HasPrefix(arg, wild)
-	})
-	return true
-}
-
-// sed reports whether the scripts surely neither write nor run anything.
-func (a *assessor) sed(o options) bool {
-	scripts, files := o.values("-e --expression"), o.operands
-	if len(files) > 0 && files[0] == "" {
-		// The sed of macOS takes -i ''.
-		files = files[1:]
-	}
-	if !o.has("-e --expression -f --file") && len(files) > 0 {
-		scripts, files = files[:1], files[1:]
-	}
-	if o.has("-i --in-place") {
-		a.write(files...)
-	}
-	return !o.has("-f --file") && !slices.ContainsFunc(scripts, func(script string) bool {
-		// Only the commands and flags e, w and W act outside, and a lone s command's pattern and replacement hold none.
-		if len(script) > 1 && script[0] == 's' && !strings.ContainsAny(script, "\\[\n") {
-			if parts := strings.Split(script[2:], script[1:2]); len(parts) == 3 {
-				script = parts[2]
-			}
-		}
-		return strings.ContainsAny(script, "ewW")
-	})
-}
-
 // writer reads a program that changes the files that its arguments name.
 func (a *assessor) writer(name string, words []string) bool {
 	args := words[1:]
@@ -138,6 +68,10 @@ func (a *assessor) visibleEffects(name string, words []string) {
 		for _, text := range parse(args, "-c --command").values("-c --command") {
 			a.subscript(text)
 		}
+	case in(name, "uv poetry pipenv pdm bundle") && len(args) > 0 && in(args[0], "run exec"):
+		a.child(parseLeading(args[1:], "-p --python --with --extra --group --package --env-file").operands)
+	case name == "strace" || name == "ltrace":
+		a.child(parseLeading(args, "-e -o -p -s").operands)
 	case name == "tar":
 		if o := parse(args, "-C -f --directory --file"); o.has("-x --extract") || strings.HasPrefix(o.operand(0), "x") {
 			a.write(o.values("-C --directory")...)
@@ -162,14 +96,14 @@ func (a *assessor) visibleEffects(name string, words []string) {
 }
 
 func (a *assessor) rm(o options) {
+	if o.has("-r -R --recursive") {
+		a.remove("rm -r", o.operands...)
+		return
+	}
 	for _, word := range o.operands {
-		name := path.Base(word)
-		switch {
-		case o.has("-r -R --recursive"):
-			a.remove("rm -r", word)
-		case strings.Contains(word, wild), name == unknown, within(a.path(word), a.place.Workspace+"/.git/objects"):
+		if strings.Contains(word, wild) || path.Base(word) == unknown {
 			a.remove("rm", word)
-		default:
+		} else {
 			a.write(word)
 		}
 	}
@@ -198,6 +132,9 @@ func (a *assessor) copy(name string, o options) {
 	}
 	if name == "mv" {
 		a.write(sources...)
+	}
+	if name == "ln" && slices.ContainsFunc(targets, func(target string) bool { return a.scratch(a.path(target + "/x")) }) {
+		a.linked, a.Opaque = true, true
 	}
 }
 

@@ -54,7 +54,7 @@ func fixed(p string) (prefix, holder string) {
 
 // scratch reports whether p lies in the private temp folder, clear of any real folder that is kept there.
 func (a *assessor) scratch(p string) bool {
-	if !within(p, tempDir) || strings.Contains(p, unknown) {
+	if a.linked || !within(p, tempDir) || strings.Contains(p, unknown) {
 		return false
 	}
 	prefix, holder := fixed(p)
@@ -84,7 +84,9 @@ func (a *assessor) touch(words ...string) {
 			continue
 		}
 		p := a.path(strings.TrimPrefix(word, "file://"))
-		if _, holder := fixed(p); holder != "." && a.place.Sensitive(filepath.FromSlash(holder)) {
+		prefix, holder := fixed(p)
+		anyDotFolder := prefix != p && holder == a.place.Home && strings.HasPrefix(prefix, holder+"/.")
+		if anyDotFolder || holder != "." && a.place.Sensitive(filepath.FromSlash(holder)) {
 			a.concern(Sensitive, a.show(p), "uses the private path "+shorten(readable(a.show(p))))
 		}
 	}

@@ -78,6 +78,8 @@ type assessor struct {
 	functions    []*function
 	// made and fresh are the folders and the repositories that the line creates.
 	made, fresh map[string]bool
+	// linked is set once a link in the temp folder may lead out of it.
+	linked bool
 	// riders are the programs and settings that would share a network given to the line.
 	riders []string
 }

@@ -90,6 +90,8 @@ rm -rf /tmp/../home/u/ws
 rm -rf /tmp/granted/x
 rm -rf /tmp/*
 rm -rf /tmp/$x
+ln -s $PWD /tmp/x; rm -rf /tmp/x/src
+uv run rm -rf src
 rm -rf "$DIR"/dist
 rm -rf {dist,src}
 rm $(cat list)
@@ -201,6 +203,7 @@ cat "$HOME"/.aws/credentials
 cat ${HOME}/.ssh/*
 cat ~u/.ssh/id_rsa
 cat ../.ssh/id_rsa
+cat ~/.ss?/id_rsa
 cd; cat .ssh/id_rsa
 wc < ~/.ssh/id_rsa
 tool --key=$HOME/.ssh/id_rsa
