@@ -73,7 +73,7 @@ func (w *word) cell(x *scanner) (_ string, span int) {
 	w.boxes = nil
 	endLine := func(prefix string) {
 		if strings.TrimSpace(line.String()) != "" {
-			text.WriteString(x.count(prefix) + line.String() + "\n")
+			text.WriteString(x.count(prefix) + strings.Trim(line.String(), "\n") + "\n")
 		}
 		text.WriteString(strings.Join(w.boxes, ""))
 		line.Reset()

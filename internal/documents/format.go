@@ -99,6 +99,10 @@ func parseFormat(code string) numberFormat {
 				t.kind = []tokenKind{digit, digit, digit, point, comma, percent, slash, textValue}[i]
 			}
 		}
+		// After digits, letters are a unit that a library let go unquoted, as in "0.00 EUR".
+		if t.kind == datePart && !section.isDate && section.index(digit) >= 0 {
+			t = token{literal, code[:len(code)-len(rest)]}
+		}
 		section.isDate = section.isDate || t.kind >= datePart
 		section.tokens, code = append(section.tokens, t), rest
 	}
@@ -169,9 +173,12 @@ func (f numberFormat) number(value float64, from1904 bool) string {
 			text = section.number(math.Abs(value))
 			// A section for negative numbers has its own sign, and what rounds to zero has none.
 			ownSign := strings.HasPrefix(section.comparison, "<") && section.limit <= 0 || i == 1 && len(f) == 2 && f[0].comparison == ""
-			if value < 0 && !ownSign && strings.ContainsAny(text, "123456789") {
+			if value < 0 && !ownSign && text != section.number(0) {
 				text = "-" + text
 			}
+		}
+		if strings.TrimSpace(text) == "" { // a format that hides its value
+			break
 		}
 		if section.locale>>24 == thaiDigitSet {
 			return thaiDigits(text)

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/klippa-app/go-pdfium"
@@ -13,7 +12,6 @@ import (
 	pdferrors "github.com/klippa-app/go-pdfium/errors"
 	"github.com/klippa-app/go-pdfium/references"
 	"github.com/klippa-app/go-pdfium/requests"
-	"golang.org/x/text/unicode/norm"
 )
 
 // What a page says in place of text that cannot be had.
@@ -107,6 +105,14 @@ func readPage(engine pdfium.Pdfium, document references.FPDF_DOCUMENT, index int
 	if err != nil {
 		return "", "", err
 	}
+	if strings.ContainsFunc(raw.Text, isThaiMark) {
+		if err := keepMarksInOrder(engine, page); err != nil {
+			return "", "", err
+		}
+		if raw, err = engine.GetPageText(&requests.GetPageText{Page: page}); err != nil {
+			return "", "", err
+		}
+	}
 	text = strings.TrimSpace(plainLetters(raw.Text))
 	length := utf8.RuneCountInString(text)
 	switch {
@@ -125,55 +131,4 @@ func readPage(engine pdfium.Pdfium, document references.FPDF_DOCUMENT, index int
 		remark = blankPage
 	}
 	return text, remark, err
-}
-
-// pictureShare returns the number of objects on a page, and how much of its area images take.
-func pictureShare(engine pdfium.Pdfium, page requests.Page) (objects int, share float64, err error) {
-	size, err := engine.GetPageSize(&requests.GetPageSize{Page: page})
-	if err != nil {
-		return 0, 0, err
-	}
-	count, err := engine.FPDFPage_CountObjects(&requests.FPDFPage_CountObjects{Page: page})
-	if err != nil {
-		return 0, 0, err
-	}
-	for i := range count.Count {
-		object, err := engine.FPDFPage_GetObject(&requests.FPDFPage_GetObject{Page: page, Index: i})
-		if err != nil {
-			return 0, 0, err
-		}
-		kind, err := engine.FPDFPageObj_GetType(&requests.FPDFPageObj_GetType{PageObject: object.PageObject})
-		if err != nil || kind.Type != enums.FPDF_PAGEOBJ_IMAGE {
-			continue
-		}
-		if box, err := engine.FPDFPageObj_GetBounds(&requests.FPDFPageObj_GetBounds{PageObject: object.PageObject}); err == nil {
-			share += float64((box.Right-box.Left)*(box.Top-box.Bottom)) / (size.Width * size.Height)
-		}
-	}
-	return count.Count, share, nil
-}
-
-// thaiVariants are the letters whose shifted shapes Thai fonts keep from U+F700 on.
-const thaiVariants = "\u0e10\u0e34\u0e35\u0e36\u0e37\u0e48\u0e49\u0e4a\u0e4b\u0e4c\u0e48\u0e49\u0e4a\u0e4b\u0e4c" +
-	"\u0e0d\u0e31\u0e4d\u0e47\u0e48\u0e49\u0e4a\u0e4b\u0e4c\u0e38\u0e39\u0e3a"
-
-// plainLetters turns the shapes that a PDF names back into the characters that people type and search for.
-func plainLetters(text string) string {
-	var plain strings.Builder
-	for _, r := range text {
-		switch {
-		case r == '\r':
-		case r == 2: // PDFium's mark for a hyphen at the end of a line
-			plain.WriteString("-\n")
-		case r >= 0xF700 && r <= 0xF71A:
-			plain.WriteRune([]rune(thaiVariants)[r-0xF700])
-		case r >= 0x2F00 && r <= 0x2FD5, r >= 0xFB00 && r <= 0xFB06: // radicals that share a glyph with a Chinese character, and ligatures
-			plain.WriteString(norm.NFKC.String(string(r)))
-		case unicode.IsControl(r) && r != '\n' && r != '\t':
-			plain.WriteRune(utf8.RuneError)
-		default:
-			plain.WriteRune(r)
-		}
-	}
-	return plain.String()
 }
