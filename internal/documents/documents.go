@@ -73,6 +73,8 @@ func (r Reader) Open(ctx context.Context, content io.ReaderAt, size int64, name 
 	}
 	convert := r.readPDF
 	switch {
+	case len(head) == 0 && namedAsDocument(name):
+		return Document{}, damaged(extension(name)+" file", errors.New("it is empty"))
 	case isPDF(head, name):
 	case isText(head):
 		return plainText(io.MultiReader(bytes.NewReader(head), io.NewSectionReader(content, int64(len(head)), size-int64(len(head))))), nil

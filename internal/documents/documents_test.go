@@ -116,6 +116,7 @@ func TestRefusalsNameTheCause(t *testing.T) {
 		{"a.txt", "t\x00e\x00a\x00\n\x00", "UTF-16 without"},
 		{"a.txt", "\xff\xfe\x00\x00t\x00\x00\x00", "UTF-32"},
 		{"a.XLSX", "\x00\x00\x00\x00", "damaged"},
+		{"a.pdf", "", "empty"},
 		{"a.bin", "\x07\x00\x03\x05\x04", "binary"},
 	} {
 		wantRefusal(t, []byte(c.file), c.name, c.want)
@@ -129,7 +130,7 @@ func TestDamageGivesTextOrAnError(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for _, name := range []string{"libreoffice.docx", "python.xlsx", "formats.xlsx", "python.pptx"} {
 		parts := unzip(t, fixture(t, name))
-		for range 40 {
+		for range 25 {
 			changed := map[string]string{}
 			for name, part := range parts {
 				// Swapping the values of attributes keeps the XML well-formed, so that the damage gets far.

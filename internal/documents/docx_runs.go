@@ -125,7 +125,7 @@ func (w *word) field(x *scanner, e element) string {
 		w.fields = append(w.fields, &strings.Builder{})
 	case last < 0:
 	case e.name == "instrText":
-		w.fields[last].WriteString(x.content())
+		w.fields[last].WriteString(x.count(x.content()))
 	case e.attr("fldCharType") == "end":
 		instruction := w.fields[last].String()
 		w.fields = w.fields[:last]

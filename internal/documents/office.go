@@ -13,10 +13,17 @@ import (
 	"strings"
 )
 
-// maxUnpackedBytes counts the parts that are read, so pictures and films in a document cost nothing.
-const maxUnpackedBytes = 512 << 20
+const (
+	// maxUnpackedBytes counts the parts that are read, so pictures and films in a document cost nothing.
+	maxUnpackedBytes = 512 << 20
+	// maxTokenBytes bounds what the XML decoder holds at once.
+	maxTokenBytes = 8 << 20
+)
 
-var errUnpacksTooLarge = fmt.Errorf("it unpacks to more than %d MiB, which is the limit: split it, or take what you need from it with a script", maxUnpackedBytes>>20)
+var (
+	errUnpacksTooLarge = fmt.Errorf("it unpacks to more than %d MiB, which is the limit: split it, or take what you need from it with a script", maxUnpackedBytes>>20)
+	errTokenTooLarge   = fmt.Errorf("one tag or run of text in it is longer than %d MiB, which is the limit: have it exported as PDF or CSV", maxTokenBytes>>20)
+)
 
 // office is an opened docx, xlsx or pptx file: a zip archive of XML parts.
 // The first error ends all reading from it, so that only readOffice checks for one.
@@ -24,6 +31,7 @@ type office struct {
 	ctx            context.Context
 	parts          map[string]*zip.File
 	unpacked, text int64
+	tokenStart     int64 // what was unpacked before the XML token being read
 	err            error
 }
 
@@ -120,6 +128,8 @@ func (m meter) Read(p []byte) (int, error) {
 	n, err := m.part.Read(p)
 	if m.office.unpacked += int64(n); m.office.unpacked > maxUnpackedBytes {
 		m.office.fail(errUnpacksTooLarge)
+	} else if m.office.unpacked-m.office.tokenStart > maxTokenBytes {
+		m.office.fail(errTokenTooLarge)
 	}
 	m.office.fail(m.office.ctx.Err())
 	return n, cmp.Or(m.office.err, err)

@@ -2,8 +2,11 @@ package documents
 
 import "strings"
 
-// maxColumnSpan is the most columns that Word gives a table.
-const maxColumnSpan = 63
+const (
+	// maxColumnSpan is the most columns that Word gives a table.
+	maxColumnSpan = 63
+	maxChartGap   = 1000
+)
 
 // tableRow writes cells as a row of a Markdown table.
 func tableRow(cells []string) string {
@@ -85,8 +88,8 @@ func chartPoints(x *scanner) (points []string) {
 	for e := range x.descendants() {
 		switch e.name {
 		case "pt":
-			for index := e.number("idx"); len(points) < index && x.count("| |") != ""; {
-				points = append(points, "")
+			for range min(e.number("idx")-len(points), maxChartGap) {
+				points = append(points, x.count("  "))
 			}
 		case "v":
 			points = append(points, x.count(x.content()))

@@ -127,6 +127,7 @@ c_xD83C__xDF75_</t></is></c><c s="1"/></row>
 
 func TestOfficeLimitsAndDamage(t *testing.T) {
 	wantRefusal(t, officeOf(t, "<document>"+strings.Repeat("<p>", maxNesting), nil), "deep", "nested more than")
+	wantRefusal(t, officeOf(t, "<document>"+strings.Repeat(" ", maxTokenBytes+1<<16), nil), "long", "longer than")
 	wantRefusal(t, officeOf(t, "<document><p><r><t>cut", nil), "cut", "damaged")
 	wantRefusal(t, bytes.Replace(officeOf(t, "<document><p><t>100</t></p></document>", nil), []byte("100"), []byte("900"), 1), "flipped", "checksum")
 	wantRefusal(t, workbookOf(t, `<row><c t="s"><v>1</v></c></row>`, ""), "no string", "cell A1")

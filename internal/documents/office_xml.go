@@ -31,6 +31,9 @@ func scan(o *office, part string, content io.Reader, visit func(*scanner)) {
 	for root := range x.children() {
 		x.root = root
 		visit(x)
+		if x.depth > 0 {
+			x.skip()
+		}
 		break
 	}
 	// The checksum is compared at the part's end.
@@ -40,6 +43,7 @@ func scan(o *office, part string, content io.Reader, visit func(*scanner)) {
 }
 
 func (x *scanner) next() xml.Token {
+	x.tokenStart = x.unpacked
 	token, err := x.decoder.RawToken()
 	if err != nil {
 		x.failDamaged(x.part, err)
@@ -77,6 +81,9 @@ func (x *scanner) content() string {
 	for depth := x.depth; x.depth >= depth && x.err == nil; {
 		if characters, ok := x.next().(xml.CharData); ok {
 			text.Write(characters)
+		}
+		if text.Len() > maxTokenBytes {
+			x.fail(errTokenTooLarge)
 		}
 	}
 	return text.String()

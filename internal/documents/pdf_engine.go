@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"runtime"
+	"runtime/debug"
 
 	"github.com/klippa-app/go-pdfium"
 	"github.com/klippa-app/go-pdfium/webassembly"
@@ -16,10 +17,7 @@ import (
 // startEngine starts PDFium in WebAssembly. Compiled code in dir only saves
 // time, so if that is damaged or cannot be written, it is dropped.
 func startEngine(dir string) (pdfium.Pdfium, error) {
-	const wasmPageBytes = 64 << 10
-	config := wazero.NewRuntimeConfig().
-		WithCoreFeatures(api.CoreFeaturesV2 | experimental.CoreFeaturesExceptionHandling).
-		WithMemoryLimitPages(maxPDFMemory / wasmPageBytes)
+	config := wazero.NewRuntimeConfig().WithCoreFeatures(api.CoreFeaturesV2 | experimental.CoreFeaturesExceptionHandling)
 	if dir != "" {
 		if compiled, err := wazero.NewCompilationCacheWithDir(dir); err == nil {
 			if engine, err := startEngineWith(config.WithCompilationCache(compiled)); err == nil {
@@ -33,6 +31,7 @@ func startEngine(dir string) (pdfium.Pdfium, error) {
 
 func startEngineWith(config wazero.RuntimeConfig) (pdfium.Pdfium, error) {
 	ctx := experimental.WithCompilationWorkers(context.Background(), runtime.GOMAXPROCS(0))
+	ctx = experimental.WithMemoryAllocator(ctx, experimental.MemoryAllocatorFunc(reserveMemory))
 	pool, err := webassembly.Init(webassembly.Config{
 		Context: ctx, RuntimeConfig: config, MaxIdle: 1, MaxTotal: 1,
 		FSConfig: wazero.NewFSConfig(), // left out, it would mount the whole disk
@@ -43,3 +42,21 @@ func startEngineWith(config wazero.RuntimeConfig) (pdfium.Pdfium, error) {
 	}
 	return pool.GetInstanceWithContext(ctx)
 }
+
+// fixedMemory is all that the engine may have. The system backs only the pages
+// that are used, while memory that grew by copies would take several times the limit.
+type fixedMemory []byte
+
+func reserveMemory(_, _ uint64) experimental.LinearMemory {
+	debug.SetGCPercent(5) // the collector counts the reserve as heap, and would let as much garbage pile up
+	return make(fixedMemory, maxPDFMemory)
+}
+
+func (m fixedMemory) Reallocate(size uint64) []byte {
+	if size > uint64(len(m)) {
+		return nil
+	}
+	return m[:size]
+}
+
+func (fixedMemory) Free() {}

@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/gabriel-vasile/mimetype"
 )
@@ -22,10 +24,12 @@ func isPDF(head []byte, name string) bool {
 	return found && len(version) > 2 && version[1] == '.' && (len(before) == 0 || extension(name) == ".pdf")
 }
 
-// isText goes by NUL bytes, as git does. A marked UTF-16 file may have them, but no NUL character.
+// isText goes by NUL bytes, as git does, but allows a stray one in otherwise
+// clean UTF-8. A marked UTF-16 file may have any number, but no NUL character.
 func isText(head []byte) bool {
 	if !hasPrefix(head, "\xff\xfe") && !hasPrefix(head, "\xfe\xff") {
-		return bytes.IndexByte(head, 0) < 0
+		nuls := bytes.Count(head, []byte{0})
+		return nuls == 0 || nuls <= len(head)/16 && countControls(head) == 0 && len(head)-len(bytes.ToValidUTF8(head, nil)) < utf8.UTFMax
 	}
 	for i := 0; i+1 < len(head); i += 2 {
 		if head[i] == 0 && head[i+1] == 0 {
@@ -69,28 +73,34 @@ func refuseBinary(head []byte, name string) error {
 	case strings.HasPrefix(format.String(), "image/"):
 		return fmt.Errorf("this is an image in a format that models do not take (%s): convert it to PNG or JPEG", format)
 	case strings.HasPrefix(format.String(), "text/"), looksWide(head):
-		return errors.New("this seems to be text in UTF-32, or in UTF-16 without a byte order mark, or with NUL bytes in it: convert a copy, as with `iconv -f UTF-16LE -t UTF-8`")
+		return errors.New("this seems to be text in UTF-32, or in UTF-16 without a byte order mark: convert a copy, as with `iconv -f UTF-16LE -t UTF-8`")
 	case format.Parent() != nil:
 		return fmt.Errorf("this is a binary file (%s), not text: inspect it with a shell command that knows the format", format)
-	}
-	switch suffix := extension(name); suffix {
-	case ".pdf", ".docx", ".xlsx", ".pptx", ".png", ".jpg", ".jpeg", ".gif", ".webp":
-		return damaged(suffix+" file", errors.New("it does not start as one"))
+	case namedAsDocument(name):
+		return damaged(extension(name)+" file", errors.New("it does not start as one"))
 	}
 	return errors.New("this is a binary file, not text: inspect it with a shell command, such as `file` or `xxd`")
 }
 
 // looksWide reports whether NULs are as common as in UTF-16, and other control bytes as rare as in text.
 func looksWide(head []byte) bool {
-	var nuls, controls int
+	nuls := bytes.Count(head, []byte{0})
+	return nuls > len(head)/4 && nuls < len(head)*4/5 && countControls(head) <= len(head)/100
+}
+
+// countControls counts the bytes, NUL aside, that text has no use for.
+func countControls(head []byte) (n int) {
 	for _, b := range head {
-		if b == 0 {
-			nuls++
-		} else if b < '\t' {
-			controls++
+		if b > 0 && b < '\a' {
+			n++
 		}
 	}
-	return nuls > len(head)/4 && nuls < len(head)*4/5 && controls <= len(head)/100
+	return n
+}
+
+// namedAsDocument reports whether name promises one of the kinds other than plain text.
+func namedAsDocument(name string) bool {
+	return slices.Contains([]string{".pdf", ".docx", ".xlsx", ".pptx", ".png", ".jpg", ".jpeg", ".gif", ".webp"}, extension(name))
 }
 
 func convertFirst(what, format string) error {

@@ -20,11 +20,12 @@ func TestPlainText(t *testing.T) {
 		{"\xfe\xff\x00a\x836", "a茶"},
 		{"PDF files start with %PDF-1.7", "PDF files start with %PDF-1.7"},
 		{"GIF89a is a format", "GIF89a is a format"},
+		{"one stray\x00 byte in a line", `one stray\x00 byte in a line`},
 		{"caf\xe9", `caf\xE9`},
 		{"\xef\xbb\xbfcaf\xe9\n", `caf\xE9` + "\n"},
 		{long + "\x00\xe8\x8c", long + `\x00\xE8\x8C`},
 	} {
-		document, got := readAll(t, []byte(c.file), "notes.xlsx")
+		document, got := readAll(t, []byte(c.file), "notes.xls")
 		if got != c.want || document.Kind != Text || (document.Note() != "") != strings.Contains(c.want, `\x`) {
 			t.Errorf("%.40q: got %s %.40q with note %q", c.file, document.Kind, got, document.Note())
 		}

@@ -2,6 +2,7 @@ package documents
 
 import (
 	"cmp"
+	"errors"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -30,6 +31,9 @@ func readWorkbook(x *scanner) string {
 			x.count("[Sheet ]\n" + e.attr("name"))
 			sheets = append(sheets, e)
 		}
+	}
+	if len(sheets) == 0 {
+		x.failDamaged(x.part, errors.New("it lists no sheets"))
 	}
 	x.readRelated("sharedStrings", b.readStrings)
 	x.readRelated("styles", b.readFormats)
@@ -81,7 +85,9 @@ func richText(x *scanner) string {
 	for e := range x.descendants() {
 		switch e.name {
 		case "t":
-			text.WriteString(x.content())
+			if text.WriteString(x.content()); text.Len() > maxTokenBytes {
+				x.fail(errTokenTooLarge)
+			}
 		case "rPh":
 			x.skip()
 		}
