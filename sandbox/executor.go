@@ -1,124 +1,193 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
-	"io/fs"
-	"os"
+	"os/exec"
 	"path/filepath"
 	"sync"
 	"time"
 )
 
-// A turn's temporary folder is scratch/tempFolder/tempPattern.
-const (
-	tempFolder  = "tmp"
-	tempPattern = "orkas-*"
-)
+const defaultTimeout = 5 * time.Minute
+
+var errTurnOver = errors.New("the turn is over")
+
+// Access is what the user has approved for one command.
+type Access struct {
+	// Network is the machine's real network, in place of the workspace's own loopback.
+	Network bool
+	// Guarded allows writing git's hooks and settings, and using shell start-up files.
+	Guarded bool
+	// Unconfined allows running where there is no kernel sandbox. It changes nothing where there is one.
+	Unconfined bool
+}
 
 // Command is a bash command line.
 type Command struct {
-	Line    string
+	Line string
+	// Timeout defaults to five minutes, and to none in the background.
 	Timeout time.Duration
+	// Background makes the command a Job, which outlives the turn.
+	Background bool
+	Allow      Access
 }
 
-// Result is how a command ended. Output has both of its streams, cut to their
-// head and tail.
+// Result is how a command ended or, in the background, that it has started.
 type Result struct {
+	// Output has both streams, cut to their head and tail.
 	Output   string
 	ExitCode int
 	TimedOut bool
+	// Job is a background command's id.
+	Job string
+	// Log is a file that agents can read: a job's output, or more of an Output that was cut.
+	Log string
+	// Hint tells the model that the sandbox probably made the command fail, and
+	// what to do. Blocked is the access that would help, if any would.
+	Hint    string
+	Blocked Access
+	// Changes must be put to the user, and reverted if refused.
+	Changes []Change
 }
 
-// confinement is what a keeper's commands may reach.
-type confinement struct {
-	Policy
-	Temp, Cache string
-}
-
-// Executor runs one turn's commands. Nothing that they start outlives it, or
-// the process that it is in.
+// Executor runs one turn's commands.
 type Executor struct {
-	policy  *Policy
-	environ []string
-	scratch string
+	shells       *Shells
+	policy       *Policy
+	environ      []string
+	conversation string
 
 	mu     sync.Mutex
-	keeper *keeperLink
-	closed bool
+	site   *site
+	layout *layout
+	// current are the cells that take new commands, and cells all that may hold processes.
+	current map[Access]*cellLink
+	cells   []*cellLink
+	// unreported are changes that no Result has carried yet.
+	unreported []Change
+	closed     bool
 }
 
-// NewExecutor returns an executor whose commands get the harmless part of
-// environ, and keep temporary files and build caches under scratch. It costs
-// nothing until the first command.
-func NewExecutor(policy *Policy, environ []string, scratch string) *Executor {
-	return &Executor{policy: policy, environ: environ, scratch: scratch}
-}
+// Unconfined reports whether there is no kernel sandbox, so that each command needs Access.Unconfined.
+func (x *Executor) Unconfined() bool { return fallback() == None && probe(x.environ) == None }
 
-// Run runs a command in the workspace. When ctx ends, so does the command.
+// Run runs a command in the workspace. When ctx ends, so does a foreground command, with all that it started.
 func (x *Executor) Run(ctx context.Context, command Command) (Result, error) {
-	keeper, err := x.running()
+	if err := ctx.Err(); err != nil {
+		return Result{}, err
+	}
+	cell, err := x.cellFor(command)
 	if err != nil {
 		return Result{}, err
 	}
-	return keeper.run(ctx, command)
-}
+	if command.Background {
+		return x.shells.startJob(cell, command, x.conversation)
+	}
+	command.Timeout = cmp.Or(command.Timeout, defaultTimeout)
+	result, err := cell.run(ctx, command, filepath.Join(cell.site.outputs, newName("output")+".txt"))
 
-// Close ends every process that the commands started, and waits for that.
-func (x *Executor) Close() {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	x.closed = true
-	if x.keeper != nil {
-		x.keeper.close()
+	// A file that the user let this command change is no news.
+	if changes := x.layout.watch.changes(); !command.Allow.Guarded {
+		x.unreported = append(x.unreported, changes...)
 	}
+	if err != nil {
+		return Result{}, err
+	}
+	result.Changes, x.unreported = x.unreported, nil
+	if result.ExitCode != 0 {
+		result.Blocked, result.Hint = diagnose(result.Output, cell.spec)
+	}
+	return result, nil
 }
 
-func (x *Executor) running() (*keeperLink, error) {
+// Close ends every process that foreground commands started, and waits for that.
+// It returns the changes to guarded files that no Result has carried.
+func (x *Executor) Close() (changes []Change) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	if x.closed {
-		return nil, errors.New("the turn is over")
+		return nil
 	}
-	if x.keeper != nil && x.keeper.alive() {
-		return x.keeper, nil
+	x.closed = true
+	for _, cell := range x.cells {
+		cell.close()
 	}
-	sum := sha256.Sum256([]byte(x.policy.Workspace))
-	limits := &confinement{Policy: *x.policy, Cache: filepath.Join(x.scratch, "cache", hex.EncodeToString(sum[:8]))}
-	tempRoot := filepath.Join(x.scratch, tempFolder)
-	err := errors.Join(os.MkdirAll(limits.Cache, 0o700), os.MkdirAll(tempRoot, 0o700))
-	if err == nil {
-		limits.Temp, err = os.MkdirTemp(tempRoot, tempPattern)
+	if x.site != nil {
+		x.shells.leave(x.site)
 	}
+	if x.layout != nil {
+		changes = append(x.unreported, x.layout.watch.changes()...)
+	}
+	return changes
+}
+
+// cellFor returns a cell with the access that command was given. A background command gets one to itself.
+func (x *Executor) cellFor(command Command) (*cellLink, error) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if x.closed {
+		return nil, errTurnOver
+	}
+	if !command.Allow.Unconfined && x.Unconfined() {
+		return nil, errors.New("this machine has no kernel sandbox, so a command runs only with the user's consent")
+	}
+	stale := x.layout == nil || x.layout.stale()
+	if x.layout != nil && (stale || command.Allow.Guarded) {
+		x.unreported = append(x.unreported, x.layout.watch.changes()...)
+	}
+	access := Access{Network: command.Allow.Network, Guarded: command.Allow.Guarded}
+	if cell := x.current[access]; !stale && !command.Background && cell != nil && cell.keeper.alive() {
+		return cell, nil
+	}
+	cell, err := x.openCell(access, stale)
+	if err == nil && !command.Background {
+		x.current[access], x.cells = cell, append(x.cells, cell)
+	}
+	return cell, err
+}
+
+func (x *Executor) openCell(access Access, resurvey bool) (*cellLink, error) {
+	bash, err := findBash(x.environ)
 	if err != nil {
 		return nil, err
 	}
-	if x.keeper, err = startKeeper(limits, commandEnvironment(x.environ, limits)); err != nil {
-		return nil, errors.Join(err, os.Remove(limits.Temp))
-	}
-	return x.keeper, nil
-}
-
-// Sweep removes the temporary files that a power cut left under scratch. No executor may be running.
-func Sweep(scratch string) {
-	names, _ := fs.Glob(os.DirFS(filepath.Join(scratch, tempFolder)), tempPattern)
-	for _, name := range names {
-		removeTemp(filepath.Join(scratch, tempFolder, name))
-	}
-}
-
-// removeTemp removes a temporary folder, read-only folders in it too. What stays only takes space.
-func removeTemp(dir string) {
-	if os.RemoveAll(dir) == nil {
-		return
-	}
-	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700)
+	if x.site == nil {
+		if x.site, err = x.shells.enter(x.policy.Workspace); err != nil {
+			return nil, err
 		}
-		return nil
+	}
+	// The search for repositories goes on while the keeper starts.
+	found := make(chan *gitFiles, 1)
+	if resurvey {
+		go func() { found <- x.policy.findGitFiles() }()
+	}
+	keeper, err := x.site.keeper(x.environ)
+	if err != nil {
+		return nil, err
+	}
+	if resurvey {
+		x.layout, x.current = x.survey(<-found, keeper.mechanism), map[Access]*cellLink{}
+	}
+	rs := x.layout.closed
+	if access.Guarded {
+		rs = x.layout.open
+	}
+	return x.site.open(keeper, &cellSpec{
+		Mechanism: keeper.mechanism, Landlock: landlockVersion(), Access: access, Rules: rs,
+		Workspace: x.policy.Workspace, Temp: x.site.temp, Cache: x.site.cache,
+		Bash: bash, Environ: Inherit(x.environ), Caches: userCaches(x.environ, x.policy.userHome, rs),
 	})
-	_ = os.RemoveAll(dir)
+}
+
+func findBash(environ []string) (string, error) {
+	for _, dir := range filepath.SplitList(getenv(environ, "PATH")) {
+		if path, err := exec.LookPath(filepath.Join(dir, "bash")); err == nil && filepath.IsAbs(path) {
+			return path, nil
+		}
+	}
+	return "", errors.New("bash is not on the PATH: tell the user to install it")
 }

@@ -8,93 +8,146 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"syscall"
 )
 
 // writeLocks keep two agents, of any conversation, from losing each other's
-// change to a file. A path's hash picks its lock.
+// change to a file. A path's hash picks its lock. A file that is written in
+// place may have other names, and takes inPlaceLock too.
 var (
-	writeLocks [64]sync.Mutex
-	lockSeed   = maphash.MakeSeed()
+	writeLocks  [64]sync.Mutex
+	inPlaceLock sync.Mutex
+	lockSeed    = maphash.MakeSeed()
 )
 
-// Open opens a regular file in the workspace for reading.
-func (p *Policy) Open(path string) (file *os.File, err error) {
-	err = p.inWorkspace(path, func(root *os.Root, name string) error {
-		file, _, err = openRegular(root, name, os.O_RDONLY)
-		return err
-	})
-	return file, err
+// Open opens a regular file for reading. The caller asks Guard first.
+func (p *Policy) Open(path string) (*os.File, error) {
+	resolved, err := p.resolveFile(path)
+	if err != nil {
+		return nil, err
+	}
+	file, _, err := p.rules.Load().openFile(resolved, os.O_RDONLY)
+	return file, about(path, err)
+}
+
+// OpenFolder opens a folder and returns its real path. What lies in it may still
+// be Hidden, and the root follows links that stay inside it.
+func (p *Policy) OpenFolder(path string) (root *os.Root, absolute string, err error) {
+	if absolute, err = p.Resolve(path); err != nil {
+		return nil, "", err
+	}
+	if info, err := os.Stat(absolute); err == nil && !info.IsDir() {
+		return nil, "", about(path, syscall.ENOTDIR)
+	}
+	root, err = p.rules.Load().openFolder(absolute, false)
+	return root, absolute, about(path, err)
 }
 
 // Update gives a file the content that change returns. change is passed the
 // present file, or nil if there is none. The new content is on disk, whole,
 // when Update returns, and the file keeps its mode, owner, attributes and links.
-func (p *Policy) Update(path string, change func(old *os.File) ([]byte, error)) error {
-	return p.inWorkspace(path, func(root *os.Root, name string) error {
-		lock := &writeLocks[maphash.String(lockSeed, filepath.Join(p.Workspace, name))%uint64(len(writeLocks))]
-		lock.Lock()
-		defer lock.Unlock()
-
-		old, info, err := openRegular(root, name, os.O_RDWR)
-		if err == nil {
-			defer old.Close()
-		} else if !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-		content, err := change(old)
-		if err != nil {
-			return err
-		}
-		if old != nil && !replaceable(info) {
-			return overwrite(old, content)
-		}
-		return replace(root, name, old, info, content)
-	})
-}
-
-// inWorkspace checks path and then acts through os.Root, which keeps to the
-// workspace even if a link is swapped in after the check.
-func (p *Policy) inWorkspace(path string, act func(root *os.Root, name string) error) error {
-	name, err := p.check(path)
+// A write that Guard objects to is refused unless the user has consented.
+func (p *Policy) Update(path string, consented bool, change func(old *os.File) ([]byte, error)) error {
+	resolved, err := p.resolveFile(path)
 	if err != nil {
 		return err
 	}
-	root, err := os.OpenRoot(p.Workspace)
-	if err != nil {
-		return fmt.Errorf("the workspace %s is gone (%s): tell the user", p.Workspace, cause(err).Error())
+	rs := p.rules.Load()
+	if rs.at(resolved).Reach != writable {
+		return fmt.Errorf("%s is read-only to agents: write a copy inside %s", path, p.Workspace)
 	}
-	defer root.Close()
-	if err := act(root, name); err != nil {
-		return fmt.Errorf("%s: %w", path, cause(err))
+	reason := p.guard(resolved, true)
+	if reason != "" && !consented {
+		return fmt.Errorf("writing %s needs the user's consent: %s", path, reason)
 	}
-	return nil
+	return about(path, rs.update(resolved, func(old *os.File) ([]byte, error) {
+		content, err := change(old)
+		if err == nil && reason != "" {
+			p.consented.Store(resolved, maphash.Bytes(lockSeed, content))
+		}
+		return content, err
+	}))
 }
 
-func openRegular(root *os.Root, name string, flag int) (*os.File, fs.FileInfo, error) {
-	// Without O_NONBLOCK, opening a named pipe would wait for its other end.
-	file, err := root.OpenFile(name, flag|syscall.O_NONBLOCK, 0)
+func (p *Policy) resolveFile(path string) (string, error) {
+	if path != "" && os.IsPathSeparator(path[len(path)-1]) {
+		return "", fmt.Errorf("%s names a folder: name a file, or use the bash tool", path)
+	}
+	return p.Resolve(path)
+}
+
+func about(path string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", path, cause(err))
+}
+
+func (rs rules) update(path string, change func(old *os.File) ([]byte, error)) error {
+	lock := &writeLocks[maphash.String(lockSeed, strings.ToLower(path))%uint64(len(writeLocks))]
+	lock.Lock()
+	defer lock.Unlock()
+
+	old, info, err := rs.openFile(path, os.O_RDWR)
+	if err == nil {
+		defer old.Close()
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	inPlace := old != nil && !replaceable(info)
+	if inPlace {
+		inPlaceLock.Lock()
+		defer inPlaceLock.Unlock()
+	}
+	content, err := change(old)
+	if err != nil {
+		return err
+	}
+	if inPlace {
+		return overwrite(old, content)
+	}
+	folder, err := rs.openFolder(filepath.Dir(path), true)
+	if err != nil {
+		return err
+	}
+	defer folder.Close()
+	return replace(folder, filepath.Base(path), old, info, content)
+}
+
+// openFile opens the regular file at a real path, and nothing that a link leads to.
+func (rs rules) openFile(path string, flag int) (*os.File, fs.FileInfo, error) {
+	folder, err := rs.openFolder(filepath.Dir(path), false)
 	if err != nil {
 		return nil, nil, err
 	}
-	info, err := file.Stat()
-	if err == nil && !info.Mode().IsRegular() {
-		err = errors.New("not a regular file: name a file, or look with the bash tool")
+	defer folder.Close()
+	// An ordinary save between the look and the open is a swap too, so try again.
+	for range 20 {
+		want, err := folder.Lstat(filepath.Base(path))
+		if err != nil {
+			return nil, nil, err
+		}
+		if !want.Mode().IsRegular() {
+			return nil, nil, errors.New("not a regular file: name a file, or look with the bash tool")
+		}
+		// Without O_NONBLOCK, opening a named pipe would wait for its other end.
+		file, err := folder.OpenFile(filepath.Base(path), flag|syscall.O_NONBLOCK, 0)
+		if err != nil {
+			return nil, nil, err
+		}
+		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() && os.SameFile(info, want) {
+			return file, info, nil
+		}
+		_ = file.Close()
 	}
-	if err != nil {
-		return nil, nil, errors.Join(err, file.Close())
-	}
-	return file, info, nil
+	return nil, nil, errSwapped
 }
 
 // replace writes a new file beside the old one, if any, and renames it into place.
 func replace(root *os.Root, name string, old *os.File, info fs.FileInfo, content []byte) error {
-	dir := filepath.Dir(name)
-	if err := root.MkdirAll(dir, 0o777); err != nil {
-		return err
-	}
-	temp := filepath.Join(dir, ".orkas-"+rand.Text())
+	temp := ".orkas-" + rand.Text()
 	file, err := root.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return err
@@ -114,7 +167,7 @@ func replace(root *os.Root, name string, old *os.File, info fs.FileInfo, content
 		return err
 	}
 	// Not every system can sync a folder, and the write itself has succeeded.
-	if folder, err := root.Open(dir); err == nil {
+	if folder, err := root.Open("."); err == nil {
 		_, _ = folder.Sync(), folder.Close()
 	}
 	return nil

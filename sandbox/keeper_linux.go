@@ -1,180 +1,167 @@
 package sandbox
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
-	"os/signal"
 	"runtime"
+	"strings"
 	"sync"
-	"sync/atomic"
 	"syscall"
-	"time"
 
 	"golang.org/x/sys/unix"
 )
 
-const (
-	keeperName = "orkas-sandbox"
-	// lingerTime is how long output is awaited from what a command left running.
-	lingerTime = 50 * time.Millisecond
-)
+const hasNamespaces = true
 
-func keeperCommand() (*exec.Cmd, error) {
-	return &exec.Cmd{Path: "/proc/self/exe", Args: []string{keeperName}, SysProcAttr: &syscall.SysProcAttr{Setsid: true}}, nil
+func fallback() Mechanism {
+	if landlockVersion() > 0 && canFilter() {
+		return Landlock
+	}
+	return None
 }
 
-// ServeIfKeeper does a keeper's work and exits, if this process was started as
-// one. A program that uses an Executor calls it first in main.
-func ServeIfKeeper() {
-	if os.Args[0] != keeperName {
-		return
+func keeperCommand(mechanism Mechanism) *exec.Cmd {
+	attr := &syscall.SysProcAttr{Setsid: true}
+	if mechanism == Namespaces {
+		attr.Cloneflags = unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWIPC
+		attr.UidMappings, attr.GidMappings = sameIDs("uid_map", os.Geteuid()), sameIDs("gid_map", os.Getegid())
+		attr.AmbientCaps = []uintptr{
+			unix.CAP_SYS_ADMIN, unix.CAP_NET_ADMIN, unix.CAP_SYS_PTRACE, unix.CAP_DAC_OVERRIDE, unix.CAP_FOWNER, unix.CAP_CHOWN,
+		}
 	}
-	// Staying on the main thread keeps it from being the confined one, which
-	// would let commands signal the keeper.
-	runtime.LockOSThread()
-	// Reports to a dead host must not end the keeper before it has cleaned up.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	ending := make(chan os.Signal, 1)
-	signal.Notify(ending, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
-
-	k := &keeper{reports: json.NewEncoder(os.Stdout), jobs: map[int]*job{}}
-	orders := json.NewDecoder(os.Stdin)
-	if orders.Decode(&k.limits) != nil {
-		os.Exit(1)
-	}
-	go k.reap()
-	go func() {
-		k.serve(orders)
-		ending <- syscall.SIGHUP
-		select {} // commands get SIGKILL when this thread ends; let killTree find their children first
-	}()
-	<-ending
-	k.mu.Lock()
-	killTree(func(p process) bool { return p.parent == os.Getpid() })
-	removeTemp(k.limits.Temp)
-	syscall.Exit(0)
+	return &exec.Cmd{Path: "/proc/self/exe", Dir: "/", SysProcAttr: attr}
 }
 
-type keeper struct {
-	limits confinement
+// sameIDs maps ids to themselves: the user's own or, for root, all that there are.
+func sameIDs(file string, id int) (ids []syscall.SysProcIDMap) {
+	if os.Geteuid() != 0 {
+		return []syscall.SysProcIDMap{{ContainerID: id, HostID: id, Size: 1}}
+	}
+	for line := range strings.Lines(readSettings("/proc/self/" + file)) {
+		var first, outer, size int
+		if _, err := fmt.Sscan(line, &first, &outer, &size); err == nil {
+			ids = append(ids, syscall.SysProcIDMap{ContainerID: first, HostID: first, Size: size})
+		}
+	}
+	return ids
+}
+
+type platform struct {
+	// network is the namespace with the workspace's own loopback.
+	network *os.File
+	// layers holds where each of the user's caches has its layer, or nothing if it can have none.
+	layers map[string]string
 
 	mu sync.Mutex
-	// jobs are the running commands, by process id.
-	jobs map[int]*job
-
-	reporting sync.Mutex
-	reports   *json.Encoder
+	// exits are the running commands, by process id.
+	exits   map[int]chan int
+	spawned chan struct{}
 }
 
-type job struct {
-	id     int
-	exited chan syscall.WaitStatus
-}
-
-// serve confines its own thread for good, and starts every command from it.
-func (k *keeper) serve(orders *json.Decoder) {
-	runtime.LockOSThread()
-	bash, err := k.prepare()
-	for {
-		var o order
-		if orders.Decode(&o) != nil {
-			return
-		}
-		problem := err
-		if o.Command == nil {
-			go k.kill(o.ID)
-		} else if err == nil {
-			problem = k.start(bash, o)
-		}
-		if problem != nil {
-			k.report(report{ID: o.ID, Problem: problem.Error()})
-		}
-	}
-}
-
-func (k *keeper) prepare() (bash string, err error) {
-	if bash, err = exec.LookPath("bash"); err != nil {
-		return "", errors.New("bash is not on the PATH: tell the user to install it")
-	}
+// prepare tries every kind of step that a cell will need, so that its failure means that the mechanism is not to be had.
+func (k *keeper) prepare() error {
+	k.layers, k.exits, k.spawned = map[string]string{}, map[int]chan int{}, make(chan struct{}, 1)
+	go k.reap()
 	// Orphans come to the keeper, and no command can trace it.
-	err = errors.Join(unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0), unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0))
-	if err == nil {
-		err = confineThread(&k.limits)
+	err := errors.Join(unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0), unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0))
+	if err != nil || k.mechanism != Namespaces {
+		return err
 	}
-	if err != nil {
-		return "", fmt.Errorf("commands run only in a kernel sandbox, and it cannot be set up (%w): use the file tools, and tell the user", err)
+	if !canFilter() {
+		return errors.New("seccomp is not available")
 	}
-	return bash, nil
+	made := make(chan error)
+	go func() {
+		runtime.LockOSThread()
+		made <- k.makeNetwork()
+	}()
+	return errors.Join(mountProc(), <-made)
 }
 
-func (k *keeper) start(bash string, o order) error {
-	null, err := os.Open(os.DevNull)
+// makeNetwork leaves the calling thread in the new namespace.
+func (k *keeper) makeNetwork() error {
+	if err := unix.Unshare(unix.CLONE_NEWNET); err != nil {
+		return err
+	}
+	socket, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
 		return err
 	}
-	defer null.Close()
-	output, sink, err := os.Pipe()
-	if err != nil {
+	defer unix.Close(socket)
+	loopback, _ := unix.NewIfreq("lo")
+	loopback.SetUint16(unix.IFF_UP)
+	if err := unix.IoctlIfreq(socket, unix.SIOCSIFFLAGS, loopback); err != nil {
 		return err
 	}
-	defer sink.Close()
+	namespace, err := unix.IoctlRetInt(socket, unix.SIOCGSKNS)
+	k.network = os.NewFile(uintptr(namespace), "network")
+	return err
+}
 
+func (k *keeper) confineThread(c *cell) (err error) {
+	if k.mechanism == None {
+		return nil
+	}
+	if k.mechanism == Namespaces {
+		if !c.Access.Network {
+			if err := unix.Setns(int(k.network.Fd()), unix.CLONE_NEWNET); err != nil {
+				return err
+			}
+		}
+		if err := mountCell(c.cellSpec); err != nil {
+			return err
+		}
+		if c.mark, err = os.Readlink("/proc/thread-self/ns/mnt"); err != nil {
+			return err
+		}
+	}
+	err = errors.Join(unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), dropCapabilities(), filterThread(c.cellSpec))
+	if err != nil || c.Landlock == 0 {
+		return err
+	}
+	return restrictThread(c.cellSpec)
+}
+
+func (k *keeper) spawn(argv, environ []string, dir string, sink *os.File) (int, <-chan int, error) {
+	null, err := unix.Open(os.DevNull, unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return 0, nil, err
+	}
+	defer unix.Close(null)
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	pid, err := syscall.ForkExec(bash, []string{"bash", "-c", o.Command.Line}, &syscall.ProcAttr{
-		Dir: k.limits.Workspace, Env: os.Environ(), Files: []uintptr{null.Fd(), sink.Fd(), sink.Fd()},
+	pid, err := syscall.ForkExec(argv[0], append([]string{"bash"}, argv[1:]...), &syscall.ProcAttr{
+		Dir: dir, Env: environ, Files: []uintptr{uintptr(null), sink.Fd(), sink.Fd()},
 		Sys: &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL},
 	})
 	if err != nil {
-		_ = output.Close()
-		if errors.Is(err, syscall.E2BIG) {
-			return errors.New("the command is too long: write it to a file and run that")
-		}
-		return fmt.Errorf("the command could not start in %s: %w", k.limits.Workspace, err)
+		return 0, nil, err
 	}
-	j := &job{id: o.ID, exited: make(chan syscall.WaitStatus, 1)}
-	k.jobs[pid] = j
-	go k.attend(j, output, o.Command.Timeout)
-	return nil
+	k.exits[pid] = make(chan int, 1)
+	select {
+	case k.spawned <- struct{}{}:
+	default:
+	}
+	return pid, k.exits[pid], nil
 }
 
-// attend gathers a command's output and reports when its shell has exited.
-// What it left in the background may write on, to nobody, until the turn ends.
-func (k *keeper) attend(j *job, output *os.File, timeout time.Duration) {
-	var timedOut atomic.Bool
-	deadline := time.AfterFunc(timeout, func() {
-		timedOut.Store(true)
-		k.kill(j.id)
-	})
-	var text headAndTail
-	drained := make(chan struct{})
-	go func() {
-		defer close(drained)
-		defer output.Close()
-		_, _ = io.Copy(&text, output)
-	}()
-
-	status := <-j.exited
-	deadline.Stop()
-	for waiting := true; waiting; {
-		before := text.size()
-		select {
-		case <-drained:
-			waiting = false
-		case <-time.After(lingerTime):
-			// On a busy machine the reader may not have had its turn yet.
-			waiting = text.size() == before && unread(output)
+// reap collects every child, adopted ones too.
+func (k *keeper) reap() {
+	for {
+		var status syscall.WaitStatus
+		pid, err := syscall.Wait4(-1, &status, 0, nil)
+		if errors.Is(err, syscall.ECHILD) {
+			<-k.spawned
 		}
+		k.mu.Lock()
+		if exit := k.exits[pid]; exit != nil {
+			exit <- exitCode(status)
+			delete(k.exits, pid)
+		}
+		k.mu.Unlock()
 	}
-	result := Result{Output: text.String(), ExitCode: status.ExitStatus(), TimedOut: timedOut.Load()}
-	if status.Signaled() {
-		result.ExitCode = 128 + int(status.Signal())
-	}
-	k.report(report{ID: j.id, Result: result})
 }
 
 func unread(pipe *os.File) (waiting bool) {
@@ -185,40 +172,4 @@ func unread(pipe *os.File) (waiting bool) {
 		})
 	}
 	return waiting
-}
-
-// reap collects every child, adopted ones too.
-func (k *keeper) reap() {
-	exits := make(chan os.Signal, 1)
-	signal.Notify(exits, syscall.SIGCHLD)
-	for {
-		var status syscall.WaitStatus
-		pid, _ := syscall.Wait4(-1, &status, syscall.WNOHANG, nil)
-		if pid <= 0 {
-			<-exits
-			continue
-		}
-		k.mu.Lock()
-		if j := k.jobs[pid]; j != nil {
-			j.exited <- status
-			delete(k.jobs, pid)
-		}
-		k.mu.Unlock()
-	}
-}
-
-func (k *keeper) kill(id int) {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	for pid, j := range k.jobs {
-		if j.id == id {
-			killTree(func(p process) bool { return p.session == pid })
-		}
-	}
-}
-
-func (k *keeper) report(r report) {
-	k.reporting.Lock()
-	defer k.reporting.Unlock()
-	_ = k.reports.Encode(r) // if the host has gone, the end of its orders says so
 }
