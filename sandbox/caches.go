@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"cmp"
-	"net/url"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -62,8 +61,8 @@ func cacheEnvironment(spec *cellSpec) (environ []string) {
 			path = c.Path
 		case c.Variable == "GOMODCACHE" && offline:
 			// A module cache is laid out as a proxy, which can serve private modules too.
-			proxy := url.URL{Scheme: "file", Path: filepath.Join(c.Path, "cache/download")}
-			environ = append(environ, "GOPROXY="+proxy.String()+",off", "GONOPROXY=none")
+			escaped := strings.NewReplacer("%", "%25", ",", "%2C", "|", "%7C", "#", "%23", "?", "%3F").Replace(c.Path)
+			environ = append(environ, "GOPROXY=file://"+escaped+"/cache/download,off", "GONOPROXY=none")
 		case c.Variable == "CARGO_HOME" && offline && !isFolder(filepath.Join(path, "registry")):
 			// Cargo can build from a read-only home, so the user's serves until the workspace fetches for itself.
 			path = c.Path

@@ -12,7 +12,10 @@ import (
 
 const defaultTimeout = 5 * time.Minute
 
-var errTurnOver = errors.New("the turn is over")
+var (
+	errTurnOver   = errors.New("the turn is over")
+	errUnconfined = errors.New("this machine has no kernel sandbox, so a command runs only with the user's consent")
+)
 
 // Access is what the user has approved for one command.
 type Access struct {
@@ -72,6 +75,11 @@ type Executor struct {
 
 // Unconfined reports whether there is no kernel sandbox, so that each command needs Access.Unconfined.
 func (x *Executor) Unconfined() bool { return fallback() == None && probe(x.environ) == None }
+
+// Warm sets the sandbox up in the background, so that the first command need not wait for it.
+func (x *Executor) Warm() {
+	go func() { _, _ = x.cellFor(Command{}) }() // Run meets any problem again, and reports it
+}
 
 // Run runs a command in the workspace. When ctx ends, so does a foreground command, with all that it started.
 func (x *Executor) Run(ctx context.Context, command Command) (Result, error) {
@@ -133,7 +141,7 @@ func (x *Executor) cellFor(command Command) (*cellLink, error) {
 		return nil, errTurnOver
 	}
 	if !command.Allow.Unconfined && x.Unconfined() {
-		return nil, errors.New("this machine has no kernel sandbox, so a command runs only with the user's consent")
+		return nil, errUnconfined
 	}
 	stale := x.layout == nil || x.layout.stale()
 	if x.layout != nil && (stale || command.Allow.Guarded) {
@@ -144,6 +152,11 @@ func (x *Executor) cellFor(command Command) (*cellLink, error) {
 		return cell, nil
 	}
 	cell, err := x.openCell(access, stale)
+	// A probe that met a shortage left the question open.
+	if err == nil && cell.spec.Mechanism == None && !command.Allow.Unconfined {
+		cell.close()
+		return nil, errUnconfined
+	}
 	if err == nil && !command.Background {
 		x.current[access], x.cells = cell, append(x.cells, cell)
 	}

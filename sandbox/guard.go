@@ -8,10 +8,11 @@ import (
 	"strings"
 )
 
-// The search for nested repositories goes breadth first, and no further than this.
+// The search for nested repositories delays a turn's first command. It goes
+// breadth first, and stops once it has listed or looked into so many folders.
 const (
+	listedFolders   = 300
 	searchedFolders = 2000
-	searchedEntries = 50000
 )
 
 // Guard returns why the user must be asked before path is read or written, or
@@ -57,21 +58,20 @@ func (p *Policy) findGitFiles() *gitFiles {
 			queue[i] = p.userHome // the search would be spent before it got there
 		}
 	}
-	for i, budget := 0, searchedEntries; i < len(queue) && i < searchedFolders && budget > 0; i++ {
-		dir := queue[i]
-		entries := list(dir, searchedEntries/10)
-		budget -= len(entries)
-		if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == ".git" || e.Name() == "HEAD" }) {
-			if found.addRepositoryAt(dir); slices.Contains(found.folders, dir) {
-				continue
-			}
-		}
-		for _, entry := range entries {
+	for i := 0; i < len(queue) && i < listedFolders && len(queue) < searchedFolders; i++ {
+		for _, entry := range list(queue[i], searchedFolders) {
 			name := entry.Name()
-			if !entry.IsDir() || name == ".git" || name == "node_modules" || name == ".venv" || strings.EqualFold(name, ".cache") {
+			if !entry.IsDir() || slices.Contains([]string{".git", "node_modules", ".venv", ".cache"}, name) {
 				continue
 			}
-			if path := filepath.Join(dir, name); rs.at(path).Reach == writable {
+			path := filepath.Join(queue[i], name)
+			if rs.at(path).Reach != writable {
+				continue
+			}
+			if _, err := os.Lstat(path + "/.git"); err == nil || strings.HasSuffix(name, ".git") {
+				found.addRepositoryAt(path)
+			}
+			if !slices.Contains(found.folders, path) {
 				queue = append(queue, path)
 			}
 		}

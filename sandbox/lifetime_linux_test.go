@@ -18,6 +18,7 @@ import (
 func TestResults(t *testing.T) {
 	onEach(t, func(t *testing.T, w *world) {
 		x := w.turn()
+		x.Warm()
 		for line, want := range map[string]Result{
 			"echo out; echo err >&2; exit 3":  {Output: "out\nerr\n", ExitCode: 3},
 			"cat":                             {},
@@ -113,10 +114,10 @@ func TestACommandEndsWithAllThatItStarted(t *testing.T) {
 			t.Errorf("after the turn it has %d processes, and another turn %d", countLeft(), countOthers())
 		}
 		keeper := other.cells[0].keeper
-		other.Close()
-		if entries, _ := os.ReadDir(filepath.Join(w.shells.scratch, tempFolder)); len(entries) > 0 || keeper.alive() {
-			t.Errorf("an idle workspace has a keeper or temporary files: %v", entries)
+		if other.Close(); keeper.alive() {
+			t.Error("an idle workspace has a keeper")
 		}
+		eventually(t, "the temporary files are gone", func() bool { return len(list(filepath.Join(w.shells.scratch, tempFolder), 1)) == 0 })
 	})
 }
 

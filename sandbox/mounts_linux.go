@@ -45,7 +45,7 @@ func (k *keeper) layCaches(spec *cellSpec) {
 			upper, work := filepath.Join(spec.Cache, digest(c.Path)), filepath.Join(spec.Temp, newName("work"))
 			_, _ = os.Mkdir(upper, 0o700), os.Mkdir(work, 0o700)
 			// Without volatile, unmounting would wait for the whole disk to be synced.
-			options := fmt.Sprintf("lowerdir=%s,upperdir=%s,workdir=%s,userxattr,volatile", c.Path, upper, work)
+			options := fmt.Sprintf("lowerdir=%s,upperdir=%s,workdir=%s,userxattr,index=off,volatile", c.Path, upper, work)
 			if k.layers[c.Path] = ""; unix.Mount("overlay", upper, "overlay", unix.MS_NOSUID|unix.MS_NODEV, options) == nil {
 				k.layers[c.Path] = upper
 			}

@@ -31,6 +31,8 @@ const (
 // Shells holds all of a host's commands. None outlives the process, however that ends.
 type Shells struct {
 	scratch string
+	// removing is read-locked while temporary files are being removed.
+	removing sync.RWMutex
 
 	mu     sync.Mutex
 	sites  map[string]*site
@@ -66,6 +68,8 @@ func (s *Shells) Close() {
 	for _, job := range s.Jobs() {
 		_ = s.Stop(job.ID) // it may have been forgotten meanwhile
 	}
+	s.removing.Lock()
+	defer s.removing.Unlock()
 }
 
 func (s *Shells) folder(kind, workspace string) string {
@@ -135,7 +139,12 @@ func (s *Shells) leave(at *site) {
 		if at.shared != nil {
 			at.shared.close()
 		}
-		removeTemp(at.temp)
+		// The end of a turn does not wait for the disk.
+		s.removing.RLock()
+		go func() {
+			defer s.removing.RUnlock()
+			removeTemp(at.temp)
+		}()
 	}
 }
 
