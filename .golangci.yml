@@ -21,7 +21,7 @@ linters:
         foundations:
           list-mode: lax
           files: ["${base-path}/journal/**", "${base-path}/projections/**", "${base-path}/providers/**", "${base-path}/sandbox/**"]
-          allow: [orkas/events]
+          allow: [orkas/events, orkas/sandbox/risk]
           deny:
             - {pkg: orkas/, desc: this layer stands on events alone}
         engine:
@@ -31,7 +31,7 @@ linters:
         tools:
           list-mode: lax
           files: ["${base-path}/internal/tools/**"]
-          allow: [orkas/events, orkas/providers, orkas/sandbox]
+          allow: [orkas/events, orkas/providers, orkas/sandbox, orkas/internal/documents, orkas/internal/fetch, orkas/internal/grep, orkas/internal/tree, orkas/internal/undo]
           deny:
             - {pkg: orkas/, desc: tools know nothing of the chat}
         plumbing:

@@ -13,6 +13,7 @@ const (
 	// blobThreshold is the encoded size past which an event's data moves to a blob.
 	blobThreshold = 64 << 10
 	previewBytes  = 4 << 10
+	previewFiles  = 100
 )
 
 // Encode returns the event as one line of JSON.
@@ -82,6 +83,7 @@ func (d Data) abridged() Data {
 	if d.Reasoning != nil {
 		d.Reasoning = &Reasoning{Origin: d.Reasoning.Origin, Text: Clip(d.Reasoning.Text, previewBytes)}
 	}
+	d.Files = d.Files[:min(len(d.Files), previewFiles)]
 	d.Images = slices.Clone(d.Images)
 	for i := range d.Images {
 		d.Images[i].Content = nil

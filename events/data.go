@@ -11,14 +11,18 @@ type Data struct {
 	// Text is what was said, a tool's output, or the reason for a status.
 	Text   string `json:"text,omitempty"`
 	Status Status `json:"status,omitempty"`
+	// Attachments are the absolute paths of the files that come with a request.
+	Attachments []string `json:"attachments,omitempty"`
 
 	// Call is the id of the tool call that the event starts or answers.
 	Call      string `json:"call,omitempty"`
 	Tool      string `json:"tool,omitempty"`
 	Arguments string `json:"arguments,omitempty"`
 	Calls     []Call `json:"calls,omitempty"`
-
+	// Writes marks a call that may change files.
+	Writes bool    `json:"writes,omitempty"`
 	Images []Image `json:"images,omitempty"`
+	Files  []File  `json:"files,omitempty"`
 
 	Model     string     `json:"model,omitempty"`
 	Reasoning *Reasoning `json:"reasoning,omitempty"`
@@ -30,9 +34,22 @@ type Data struct {
 	Through uint64 `json:"through,omitempty"`
 	// Seen is the newest incoming message that the model saw for the first time before it wrote this.
 	Seen uint64 `json:"seen,omitempty"`
+	// HandBack marks a reply with which an agent gives up the floor.
+	HandBack bool `json:"hand_back,omitempty"`
 
-	Workspace string `json:"workspace,omitempty"`
-	// Automatic marks a resume by a waiting client, which cannot lift a parked turn.
+	Steps []Step `json:"steps,omitempty"`
+	Cue   Cue    `json:"cue,omitempty"`
+	// Again marks another attempt at a task, which carries on from the last.
+	Again bool `json:"again,omitempty"`
+
+	Fields   []Field   `json:"fields,omitempty"`
+	Concerns []Concern `json:"concerns,omitempty"`
+	// Answers is the question or the request for approval that this settles.
+	Answers uint64 `json:"answers,omitempty"`
+
+	Workspace string  `json:"workspace,omitempty"`
+	Budget    *Budget `json:"budget,omitempty"`
+	// Automatic marks what no person did: a resume by a waiting client, or a request for approval that the floor answers itself.
 	Automatic bool `json:"automatic,omitempty"`
 }
 

@@ -17,6 +17,8 @@ const Version = 1
 const (
 	User      = "user"
 	Commander = "commander"
+	// Anonymous is any worker that the commander has run without naming an agent.
+	Anonymous = "_worker"
 	Floor     = "_floor"
 	Tools     = "_tools"
 	Host      = "_host"

@@ -15,6 +15,8 @@ type Receipt struct {
 	// It is 0 if there was nothing to do, as when a turn that has ended is stopped.
 	Seq  uint64 `json:"seq,omitempty"`
 	Turn int    `json:"turn,omitempty"`
+	// TurnSeq is the first event of that turn.
+	TurnSeq uint64 `json:"turn_seq,omitempty"`
 	// Retry asks the author to open the conversation and propose again.
 	Retry   bool   `json:"retry,omitempty"`
 	Refusal string `json:"refusal,omitempty"`

@@ -19,6 +19,9 @@ func EventSubject(conversation string) string { return chatPrefix + conversation
 // LiveSubject carries the events that are not journaled.
 func LiveSubject(conversation string) string { return chatPrefix + conversation + ".live" }
 
+// AttendSubject carries nothing. A client subscribes to it while it has a person to put questions to.
+func AttendSubject(conversation string) string { return chatPrefix + conversation + ".attend" }
+
 // SenderOf returns the sender that a say subject names.
 func SenderOf(subject string) string {
 	return subject[strings.LastIndexByte(subject, '.')+1:]

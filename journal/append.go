@@ -21,6 +21,8 @@ func (j *Journal) Append(sealed []events.Sealed, card *Card) error {
 		return err
 	}
 
+	j.writing.RLock()
+	defer j.writing.RUnlock()
 	batch := j.db.NewBatch()
 	var err error
 	for _, s := range sealed {

@@ -5,12 +5,14 @@ import (
 	"fmt"
 	"time"
 
+	"orkas/events"
+
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/goccy/go-json"
 )
 
 // Card lets a conversation be found and listed without reading its events. It
-// is derived from them, and rewritten in the batch that starts or ends a turn.
+// is derived from them, and rewritten in the batch that changes how a turn stands.
 type Card struct {
 	ID        string    `json:"id"`
 	Title     string    `json:"title"`
@@ -23,6 +25,14 @@ type Card struct {
 	Unfinished bool   `json:"unfinished"`
 	// Interrupted is set if the turn was put aside in good order; a crash leaves it unset.
 	Interrupted bool `json:"interrupted"`
+	// Asking is set while something waits for the user, and Waiting if the turn was put aside for that.
+	Asking  bool `json:"asking,omitempty"`
+	Waiting bool `json:"waiting,omitempty"`
+	// Foreign is set while the latest turn is one that came by a fork or an import, and so has been granted nothing.
+	Foreign bool `json:"foreign,omitempty"`
+	// Attachments and Budget are the latest turn's, for when it is resumed.
+	Attachments []string       `json:"attachments,omitempty"`
+	Budget      *events.Budget `json:"budget,omitempty"`
 }
 
 // Recent returns up to limit cards, newest first: those of one workspace, or

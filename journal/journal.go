@@ -38,6 +38,8 @@ type Journal struct {
 	// with a card holds cards shared, so that readers can wait it out.
 	unsynced sync.Map
 	cards    sync.RWMutex
+	// writing is held, shared, by each append.
+	writing sync.RWMutex
 }
 
 // Open opens the journal in dir, creating it if need be. On a full disk it

@@ -12,6 +12,8 @@ type OpenCall struct {
 	Agent    string
 	// Started is set once the call was handed to a tool runner or a worker.
 	Started bool
+	// Passive is set if it waits for a worker, a plan or the user, and not for a tool.
+	Passive bool
 }
 
 // Calls holds the open calls of each task, in the order in which they were made.
@@ -40,19 +42,27 @@ func (c *Calls) Apply(e *events.Event) {
 			c.Open[e.Task] = append(c.Open[e.Task], OpenCall{ID: call.ID, Tool: call.Tool, Agent: e.From})
 		}
 	case e.Kind == events.ToolCall:
-		c.start(e.Task, e.Data.Call)
-	case e.Kind == events.ToolResult:
+		c.start(e.Task, e.Data.Call, false)
+	case e.Kind == events.Question:
+		c.start(e.Task, e.Data.Call, true)
+	case IsDispatch(e), e.Kind == events.Plan:
+		c.start(0, e.Data.Call, true)
+	case e.Kind == events.ToolResult, e.Kind == events.Message && e.From == events.User && e.Data.Call != "":
 		c.finish(e.Task, e.Data.Call)
-	case IsDispatch(e):
-		c.start(0, e.Data.Call)
 	case IsReport(e):
 		c.finish(0, e.Data.Call)
 	}
 }
 
-func (c *Calls) start(task int, id string) {
+// Busy reports whether one of a task's calls is with a tool, or about to be.
+func (c *Calls) Busy(task int) bool {
+	open := c.Open[task]
+	return len(open) > 0 && !open[0].Started || slices.ContainsFunc(open, func(call OpenCall) bool { return call.Started && !call.Passive })
+}
+
+func (c *Calls) start(task int, id string, passive bool) {
 	if call := c.Find(task, id); call != nil {
-		call.Started = true
+		call.Started, call.Passive = true, passive
 	}
 }
 

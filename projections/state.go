@@ -3,6 +3,8 @@
 package projections
 
 import (
+	"cmp"
+	"errors"
 	"slices"
 	"time"
 
@@ -21,6 +23,7 @@ type State struct {
 	Floor   Floor
 	Ledger  Ledger
 	Calls   Calls
+	Asks    Asks
 	// Usage sums the whole team's model calls, and is nil before the first.
 	Usage *events.Usage
 	// Spenders has each agent's part of it, in the order in which they first spent.
@@ -36,6 +39,7 @@ func (s *State) Apply(e *events.Event) {
 	s.Floor.Apply(e)
 	s.Ledger.Apply(e)
 	s.Calls.Apply(e)
+	s.Asks.Apply(e)
 	if e.Data.Usage == nil {
 		return
 	}
@@ -51,4 +55,24 @@ func (s *State) Apply(e *events.Event) {
 type Spender struct {
 	Name  string        `json:"name"`
 	Usage *events.Usage `json:"usage"`
+}
+
+// Admit folds in an event that no floor of ours has ruled on, unless the floor could not work from the state that it leads to.
+func (s *State) Admit(e *events.Event) error {
+	tasks := len(s.Ledger.Tasks)
+	for i, step := range e.Data.Steps {
+		if !step.Kept && step.Task == tasks+1 {
+			tasks++
+		}
+		outside := func(n int) bool { return n < 1 || n > len(e.Data.Steps) }
+		bad := step.Task < 1 || step.Task > tasks || slices.ContainsFunc(step.WaitFor, outside) || step.Kept && s.Ledger.Task(step.Task) == nil
+		events.FillReferences(cmp.Or(step.Input, step.Title), func(n int, _ string) string { bad = bad || outside(n); return "" })
+		if bad || slices.ContainsFunc(e.Data.Steps[:i], func(other events.Step) bool { return other.Task == step.Task }) {
+			return errors.New("its plan names steps or tasks that do not exist")
+		}
+	}
+	if s.Apply(e); s.Floor.Turn == 0 || e.Task < 0 || e.Task > len(s.Ledger.Tasks) {
+		return errors.New("it belongs to a turn or a task that has not begun")
+	}
+	return nil
 }

@@ -94,7 +94,7 @@ func (x *Executor) Run(ctx context.Context, command Command) (Result, error) {
 		return x.shells.startJob(cell, command, x.conversation)
 	}
 	command.Timeout = cmp.Or(command.Timeout, defaultTimeout)
-	result, err := cell.run(ctx, command, filepath.Join(cell.site.outputs, newName("output")+".txt"))
+	result, err := cell.run(ctx, command, filepath.Join(cell.site.outputs, newName(x.conversation)+".txt"))
 
 	x.mu.Lock()
 	defer x.mu.Unlock()

@@ -1,7 +1,10 @@
 package sandbox
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -15,12 +18,23 @@ const (
 
 // Job is a background command. It runs until every process that it started has ended.
 type Job struct {
-	ID, Conversation, Workspace, Command string
-	Started                              time.Time
-	Running                              bool
+	ID           string    `json:"id"`
+	Conversation string    `json:"conversation"`
+	Workspace    string    `json:"workspace"`
+	Command      string    `json:"command"`
+	Started      time.Time `json:"started"`
+	Running      bool      `json:"running"`
 	// ExitCode is the shell's, or that of a killed one if the job was stopped.
-	ExitCode int
-	Log      string
+	ExitCode int    `json:"exit_code"`
+	Log      string `json:"log"`
+}
+
+// State says whether the job runs, or how it ended.
+func (j Job) State() string {
+	if j.Running {
+		return "running"
+	}
+	return fmt.Sprint("exit status ", j.ExitCode)
 }
 
 type job struct {
@@ -61,12 +75,29 @@ func (s *Shells) Stop(id string) error {
 	return nil
 }
 
+// Forget stops a conversation's jobs and removes its logs.
+func (s *Shells) Forget(conversation string) (err error) {
+	for _, j := range s.Jobs() {
+		if j.Conversation == conversation {
+			_ = s.Stop(j.ID) // it may have been forgotten meanwhile
+		}
+	}
+	s.mu.Lock()
+	s.jobs = slices.DeleteFunc(s.jobs, func(j *job) bool { return j.Conversation == conversation })
+	s.mu.Unlock()
+	logs, _ := fs.Glob(os.DirFS(s.scratch), outputFolder+"/*/"+conversation+"-*")
+	for _, log := range logs {
+		err = errors.Join(err, os.Remove(filepath.Join(s.scratch, log)))
+	}
+	return err
+}
+
 // startJob takes over cell.
 func (s *Shells) startJob(cell *cellLink, command Command, conversation string) (Result, error) {
 	id := newName("job")
 	j := &job{cell: cell, done: make(chan struct{}), Job: Job{
 		ID: id, Conversation: conversation, Workspace: cell.site.workspace, Command: command.Line,
-		Started: time.Now(), Running: true, Log: filepath.Join(cell.site.outputs, id+".log"),
+		Started: time.Now(), Running: true, Log: filepath.Join(cell.site.outputs, conversation+"-"+id+".log"),
 	}}
 	if err := s.admit(j); err != nil {
 		cell.close()

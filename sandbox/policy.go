@@ -13,6 +13,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"unicode/utf8"
+
+	"orkas/sandbox/risk"
 )
 
 // Terms are what a Policy is made from. Paths are absolute.
@@ -160,6 +162,17 @@ func (p *Policy) Resolve(path string) (string, error) {
 		return "", fmt.Errorf("%s is private to the user and out of agents' reach: do the job without it", path)
 	}
 	return resolved, nil
+}
+
+// Writable reports whether a real, absolute path lies where agents may write. It does not touch the disk.
+func (p *Policy) Writable(absolute string) bool { return p.rules.Load().at(absolute).Reach == writable }
+
+// Private reports whether a real, absolute path holds credentials or Orkas's own files. It does not touch the disk.
+func (p *Policy) Private(absolute string) bool { return p.rules.Load().at(absolute).Reach == private }
+
+// Place is where commands run, for judging one.
+func (p *Policy) Place() risk.Place {
+	return risk.Place{Workspace: p.Workspace, Home: p.userHome, Writable: p.rules.Load().paths(writable), Sensitive: p.Private}
 }
 
 // Hidden reports whether a walk must pass over a real, absolute path: one that

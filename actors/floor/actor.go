@@ -123,6 +123,9 @@ func (a *Actor) flush(ctx actor.Context) {
 	// What is lost from here on, readers fetch from the journal and authors ask for again.
 	for _, sealed := range batch {
 		_ = a.Conn.Publish(events.EventSubject(a.Terms.Conversation), sealed.JSON)
+		for _, concern := range sealed.Event.Data.Concerns {
+			a.Log.Info().Str("category", concern.Category).Int("length", len(sealed.Event.Data.Text)).Msg("asked for approval")
+		}
 	}
 	a.pay()
 	if a.called && !a.chair.Running() {

@@ -5,6 +5,8 @@ package floor
 import (
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"orkas/events"
@@ -26,7 +28,16 @@ type Terms struct {
 	Ticket      string
 	Workspace   string
 	Model       string
+	Attachments []string
+	// Foreign is set if the unfinished turn came by a fork or an import.
+	Foreign bool
+	// Budget is nil to leave the turn's own as it is.
+	Budget      *events.Budget
 	MaxParallel int
+	// Team has each agent's name, and whether it is interactive.
+	Team map[string]bool
+	// Consent says how a request for approval is answered if no person is to be asked, and is empty if one is.
+	Consent func() (answer events.Status, why string)
 	// Redactor is passed over every event, whoever wrote it.
 	Redactor secrets.Redactor
 }
@@ -39,9 +50,15 @@ type Chair struct {
 	State projections.State
 
 	receipts map[string]events.Receipt
+	// occasion is the event that set the turn running, until the draft that caused it has its receipt.
+	occasion uint64
 	// batch is what has been decided and is not yet durable.
 	batch []events.Sealed
 	now   time.Time
+	// asking is whether anything waited for the user before the batch.
+	asking bool
+	// ending is set while the turn is being wound up, when nobody is to be woken.
+	ending bool
 }
 
 // NewChair returns a chair that has seen no event. Apply gives it the past.
@@ -52,12 +69,15 @@ func NewChair(terms Terms) *Chair {
 // Apply folds in the next event.
 func (c *Chair) Apply(e *events.Event) {
 	c.State.Apply(e)
+	if e.Kind == events.TurnStarted || e.Kind == events.TurnResumed {
+		c.occasion = e.Seq
+	}
 	if e.ID == "" {
 		return
 	}
-	receipt := events.Receipt{Seq: e.Seq, Turn: e.Turn}
-	if e.From == events.User && e.Seq == c.State.Floor.TurnSeq+1 {
-		receipt.Seq = c.State.Floor.TurnSeq
+	receipt := events.Receipt{Seq: e.Seq, Turn: e.Turn, TurnSeq: c.State.Floor.TurnSeq}
+	if c.occasion != 0 {
+		receipt.Seq, c.occasion = c.occasion, 0
 	}
 	if e.Data.Status == events.Parked {
 		receipt.Refusal = e.Data.Text
@@ -71,7 +91,9 @@ func (c *Chair) Running() bool { return c.State.Floor.RunningSince(c.Opened) }
 // Decide rules on a proposal. Neither the receipt nor the events may be shown
 // to anyone until what Take returns is durable.
 func (c *Chair) Decide(from string, proposal events.Proposal, now time.Time) events.Receipt {
-	c.now = now
+	if c.now = now; len(c.batch) == 0 {
+		c.asking = len(c.State.Asks.Open) > 0
+	}
 	receipt := events.Receipt{Refusal: "the proposal is empty"}
 	for i, draft := range proposal.Drafts {
 		draft.From = from
@@ -83,7 +105,8 @@ func (c *Chair) Decide(from string, proposal events.Proposal, now time.Time) eve
 			break
 		}
 	}
-	c.releaseTasks()
+	for c.Running() && c.State.Floor.Closing == nil && c.advance() {
+	}
 	return receipt
 }
 
@@ -112,18 +135,24 @@ func (c *Chair) rule(draft events.Event) (receipt events.Receipt, accepted bool)
 // card if they change it.
 func (c *Chair) Take() (batch []events.Sealed, card *journal.Card) {
 	batch, c.batch = c.batch, nil
-	for _, sealed := range batch {
-		switch sealed.Event.Kind {
-		case events.TurnStarted, events.TurnResumed, events.TurnInterrupted, events.TurnEnded:
-			floor := &c.State.Floor
-			card = &journal.Card{
-				ID: c.Conversation, Title: c.State.Title, Workspace: floor.Workspace, Model: floor.Model,
-				Updated: c.State.Updated, Turn: floor.Turn, TurnSeq: floor.TurnSeq,
-				Unfinished: floor.Unfinished, Interrupted: floor.Interruption != "",
-			}
-		}
+	asking := len(c.State.Asks.Open) > 0
+	if asking != c.asking || slices.ContainsFunc(batch, func(s events.Sealed) bool { return strings.HasPrefix(string(s.Event.Kind), "turn_") }) {
+		card = Card(c.Conversation, &c.State)
+		card.Attachments = c.Attachments
+		card.Foreign = c.Foreign && c.State.Floor.RunSeq <= c.Opened
 	}
+	c.asking = asking
 	return batch, card
+}
+
+// Card describes a conversation in the state that its events have led to.
+func Card(conversation string, state *projections.State) *journal.Card {
+	floor := &state.Floor
+	return &journal.Card{
+		ID: conversation, Title: state.Title, Workspace: floor.Workspace, Model: floor.Model, Updated: state.Updated,
+		Turn: floor.Turn, TurnSeq: floor.TurnSeq, Unfinished: floor.Unfinished, Interrupted: floor.Interruption != "",
+		Asking: len(state.Asks.Open) > 0, Waiting: floor.Waiting, Budget: floor.Budget,
+	}
 }
 
 // commit numbers an event and makes it part of the state.

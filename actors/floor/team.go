@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"orkas/events"
-	"orkas/projections"
 )
 
 // fromTeam rules on a draft from an agent, a tool runner or the host. Each may
@@ -17,100 +16,137 @@ func (c *Chair) fromTeam(draft events.Event) error {
 	agent := events.Commander
 	if draft.Task != 0 {
 		task := c.State.Ledger.Task(draft.Task)
-		if task == nil || task.Status != events.InProgress {
+		if task == nil || task.Status != events.InProgress || task.Assignee == events.Commander {
 			return fmt.Errorf("task %d is not in progress", draft.Task)
 		}
 		agent = task.Assignee
 	}
-	call := c.State.Calls.Find(draft.Task, draft.Data.Call)
-	own, idle := draft.From == agent, len(c.State.Calls.Open[draft.Task]) == 0
-	startable := own && call != nil && !call.Started
-
+	accepted := false
 	switch {
-	case (draft.Kind == events.ModelReply || draft.Kind == events.Summary || draft.Kind == events.Notice) && own && idle:
-		draft.To = nil
-		c.commit(draft)
-	case draft.Kind == events.ToolCall && startable:
-		draft.To = []string{events.Tools}
-		c.commit(draft)
-	case draft.Kind == events.ToolResult && (startable || draft.From == events.Tools && call != nil && call.Started):
-		draft.To = []string{agent}
-		c.commit(draft)
-	case projections.IsDispatch(&draft) && startable && len(draft.To) == 1:
-		draft.Task = len(c.State.Ledger.Tasks) + 1
-		c.commit(draft)
-	case draft.Kind == events.Message && own && idle:
-		c.answer(draft)
-	case draft.Kind == events.Failure && (own || draft.From == events.Host):
-		draft.To = []string{events.Floor}
-		if !own {
-			draft.To = append(draft.To, agent)
-		}
-		c.fail(draft)
-	case draft.Kind == events.TurnInterrupted && draft.From == events.Host:
-		draft.To = []string{events.User, events.Commander}
-		c.commit(draft)
-	default:
+	case draft.From == events.Host:
+		accepted = c.fromHost(draft, agent)
+	case c.State.Floor.Closing != nil:
+	case draft.From == events.Tools:
+		accepted = c.fromRunner(draft, agent)
+	case draft.From == agent:
+		accepted = c.fromAgent(draft)
+	}
+	if !accepted {
 		return fmt.Errorf("%s cannot propose %q now", draft.From, draft.Kind)
 	}
 	return nil
 }
 
-// answer ends a worker's task, or the turn if the commander has seen all that the user said.
-func (c *Chair) answer(message events.Event) {
-	if task := c.State.Ledger.Task(message.Task); task != nil {
-		message.To, message.Data.Call = []string{events.Commander}, task.Call
-		c.commit(message)
-		c.announce(events.TaskEnded, task.Index, events.Data{Status: events.Done}, task.Assignee)
-		return
+func (c *Chair) fromHost(draft events.Event, agent string) (accepted bool) {
+	closing := c.State.Floor.Closing
+	switch {
+	case draft.Kind == events.TurnInterrupted:
+		draft.To = []string{events.User, events.Commander}
+		c.commit(draft)
+	case draft.Kind == events.Failure && closing == nil:
+		draft.To = []string{events.Floor, agent}
+		c.fail(draft)
+	case draft.Kind == events.ApprovalRequest && closing != nil:
+		c.requestApproval(draft, agent)
+	case draft.Kind == events.Changes && closing != nil:
+		if draft.To = []string{events.User}; len(draft.Data.Files) > 0 || draft.Data.Text != "" {
+			c.commit(draft)
+		}
+		c.announce(events.TurnEnded, 0, *closing, events.User, events.Commander)
+	default:
+		return false
 	}
-	message.To, message.Data.Call = []string{events.User}, ""
-	c.commit(message)
-	if floor := &c.State.Floor; floor.Seen >= floor.LastInput {
-		c.endTurn(events.Done, "")
+	return true
+}
+
+func (c *Chair) fromRunner(draft events.Event, agent string) (accepted bool) {
+	switch call := c.State.Calls.Find(draft.Task, draft.Data.Call); {
+	case call == nil || !call.Started || call.Passive:
+		return false
+	case draft.Kind == events.ToolResult:
+		draft.To = []string{agent}
+		c.commit(draft)
+	case draft.Kind == events.ApprovalRequest:
+		c.requestApproval(draft, agent)
+	default:
+		return false
+	}
+	return true
+}
+
+func (c *Chair) fromAgent(draft events.Event) (accepted bool) {
+	if draft.Kind == events.Failure {
+		draft.To = []string{events.Floor}
+		c.fail(draft)
+		return true
+	}
+	if draft.Data.Call != "" {
+		call := c.State.Calls.Find(draft.Task, draft.Data.Call)
+		return call != nil && !call.Started && c.startCall(draft)
+	}
+	if len(c.State.Calls.Open[draft.Task]) > 0 || draft.Task == 0 && !c.State.Floor.Awake {
+		return false
+	}
+	draft.To = nil
+	switch draft.Kind {
+	case events.ModelReply, events.Summary, events.Notice:
+		c.charge(draft.Data.Usage)
+		c.commit(draft)
+	case events.Message:
+		c.charge(draft.Data.Usage)
+		c.answer(draft)
+	default:
+		return false
+	}
+	return true
+}
+
+// startCall sets going one of the calls that an agent's reply made.
+func (c *Chair) startCall(draft events.Event) (accepted bool) {
+	switch {
+	case draft.Kind == events.ToolCall:
+		draft.To = []string{events.Tools}
+		c.commit(draft)
+	case draft.Kind == events.ToolResult:
+		draft.To = []string{draft.From}
+		c.commit(draft)
+	case draft.Kind == events.Question && draft.From != events.Anonymous:
+		c.ask(draft)
+	case draft.Task != 0: // only the commander delegates
+		return false
+	case draft.Kind.Spoken() && len(draft.To) == 1:
+		c.refuseCall(draft, c.delegate(draft))
+	case draft.Kind == events.Plan:
+		c.refuseCall(draft, c.setPlan(draft))
+	default:
+		return false
+	}
+	return true
+}
+
+// refuseCall answers a call with the reason why it could not start, if there is one.
+func (c *Chair) refuseCall(draft events.Event, reason error) {
+	if reason != nil {
+		result := events.FailedResult(events.Call{ID: draft.Data.Call, Tool: draft.Data.Tool}, reason.Error())
+		c.commit(events.Event{ID: draft.ID, Kind: events.ToolResult, From: events.Floor, To: []string{draft.From}, Data: result})
 	}
 }
 
 func (c *Chair) fail(failure events.Event) {
-	c.commit(failure)
-	if failure.Task == 0 {
+	c.charge(failure.Data.Usage)
+	switch {
+	case failure.Data.Status == events.Spent && failure.Task == 0:
+		failure.Kind = events.Notice
+		c.commit(failure)
+	case failure.Data.Status == events.Spent:
+		failure.Kind, failure.From, failure.To = events.TaskPaused, events.Floor, []string{failure.From}
+		failure.Data.Status = events.Pending
+		c.commit(failure)
+	case failure.Task == 0:
+		c.commit(failure)
 		c.endTurn(events.Failed, failure.Data.Text)
-	} else {
-		c.abandonTask(failure.Task, events.Failed, failure.Data.Text)
+	default:
+		c.commit(failure)
+		c.failTask(failure.Task, failure.Data.Text, failure.Data.Status == events.Transient)
 	}
-}
-
-// releaseTasks starts queued tasks, oldest first, while the team has room.
-func (c *Chair) releaseTasks() {
-	ledger := &c.State.Ledger
-	for c.Running() && len(ledger.Queued) > 0 && len(ledger.Running) < c.MaxParallel {
-		task := ledger.Task(ledger.Queued[0])
-		c.announce(events.TaskStarted, task.Index, events.Data{}, task.Assignee)
-	}
-}
-
-// abandonTask ends a task that has no report, and tells the commander why.
-func (c *Chair) abandonTask(index int, status events.Status, reason string) {
-	task := c.State.Ledger.Task(index)
-	// The end comes first, or the worker would take the results as its cue to go on.
-	c.announce(events.TaskEnded, index, events.Data{Status: status, Text: reason}, task.Assignee)
-	c.abandonCalls(index, reason)
-	if call := c.State.Calls.Find(0, task.Call); call != nil {
-		c.abandonCall(0, *call, fmt.Sprintf("%s did not finish: %s. Check what it has changed, if anything, before you go on", task.Assignee, reason))
-	}
-}
-
-func (c *Chair) abandonCalls(task int, reason string) {
-	for len(c.State.Calls.Open[task]) > 0 {
-		call := c.State.Calls.Open[task][0]
-		outcome := "not run: "
-		if call.Started {
-			outcome = "interrupted, outcome unknown: "
-		}
-		c.abandonCall(task, call, outcome+reason)
-	}
-}
-
-func (c *Chair) abandonCall(task int, call projections.OpenCall, reason string) {
-	c.announce(events.ToolResult, task, events.FailedResult(events.Call{ID: call.ID, Tool: call.Tool}, reason), call.Agent)
 }

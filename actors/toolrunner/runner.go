@@ -1,10 +1,12 @@
-// Package toolrunner runs the tool calls of one agent's task, and gives each exactly one result.
+// Package toolrunner runs the tool calls of one agent's task, asks for the
+// consent that they need, and gives each exactly one result.
 package toolrunner
 
 import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
 	"orkas/events"
 	"orkas/internal/seat"
@@ -17,11 +19,12 @@ const outcomeUnknown = "interrupted, outcome unknown. The call may have run in w
 // Bench is the part of a runner that outlives its restarts. It knows which
 // calls may have had their effect already, and so must never be run again.
 type Bench struct {
+	Agent     string
 	Task      int
 	Tools     tools.Set
 	Workspace tools.Workspace
 	Redactor  secrets.Redactor
-	// Inherited is the last event from before this bench; an earlier host may have begun any call up to there.
+	// Inherited is the last event from before this room; an earlier one may have begun any call up to there.
 	Inherited uint64
 
 	// begun holds the unanswered calls that an incarnation of this runner has begun.
@@ -30,9 +33,12 @@ type Bench struct {
 
 // Runner is a seat.Member.
 type Runner struct {
-	bench *Bench
+	bench     *Bench
+	approvals Approvals
 	// waiting are the calls without a result that this incarnation has not taken up.
 	waiting []*events.Event
+	// stamps has, by path, the content that the agent last saw of each file.
+	stamps sync.Map
 }
 
 // New returns a runner for bench.
@@ -40,22 +46,33 @@ func New(bench *Bench) *Runner {
 	if bench.begun == nil {
 		bench.begun = map[string]bool{}
 	}
-	return &Runner{bench: bench}
+	return &Runner{bench: bench, approvals: Approvals{Inherited: bench.Inherited}}
 }
 
 // Sees implements seat.Member.
 func (r *Runner) Sees(e *events.Event) bool {
-	return e.Task == r.bench.Task && (e.Kind == events.ToolCall || e.Kind == events.ToolResult)
+	switch e.Kind {
+	case events.ToolCall, events.ToolResult, events.ApprovalRequest, events.Approval:
+		return e.Task == r.bench.Task && (e.From == r.bench.Agent || e.AddressedTo(r.bench.Agent))
+	}
+	return false
 }
 
 // Apply implements seat.Member.
 func (r *Runner) Apply(e *events.Event) {
-	if e.Kind == events.ToolCall {
+	r.approvals.Apply(e)
+	switch e.Kind {
+	case events.ToolCall:
 		r.waiting = append(r.waiting, e)
-		return
+	case events.ToolResult:
+		delete(r.bench.begun, e.Data.Call)
+		r.waiting = slices.DeleteFunc(r.waiting, func(call *events.Event) bool { return call.Data.Call == e.Data.Call })
+		for _, file := range e.Data.Files {
+			if file.Stamp != "" {
+				r.stamps.Store(file.Path, file.Stamp)
+			}
+		}
 	}
-	delete(r.bench.begun, e.Data.Call)
-	r.waiting = slices.DeleteFunc(r.waiting, func(call *events.Event) bool { return call.Data.Call == e.Data.Call })
 }
 
 // Act implements seat.Member.
@@ -69,11 +86,12 @@ func (r *Runner) Act(s *seat.Seat) {
 func (r *Runner) run(s *seat.Seat, e *events.Event) {
 	call := events.Call{ID: e.Data.Call, Tool: e.Data.Tool, Arguments: e.Data.Arguments}
 	answer := func(result events.Data) {
-		s.Propose(events.Event{ID: fmt.Sprint("result.", e.Seq), Kind: events.ToolResult, To: []string{e.From}, Data: result})
+		s.Propose(events.Event{ID: fmt.Sprint("result.", e.Seq), Kind: events.ToolResult, Data: result})
 	}
 	// The tool is missing only if the agent's file changed while the turn was interrupted.
 	tool := r.bench.Tools.Find(call.Tool)
-	if tool == nil || !tool.ReadOnly && (e.Seq <= r.bench.Inherited || r.bench.begun[call.ID]) {
+	mayHaveRun := r.bench.begun[call.ID] || e.Seq <= r.bench.Inherited && !r.approvals.heldBack(call.ID)
+	if tool == nil || !tool.ReadOnly && mayHaveRun {
 		answer(events.FailedResult(call, outcomeUnknown))
 		return
 	}
@@ -82,12 +100,22 @@ func (r *Runner) run(s *seat.Seat, e *events.Event) {
 		return
 	}
 	r.bench.begun[call.ID] = true
+	workspace := r.bench.Workspace
+	workspace.Consent, workspace.Known = r.approvals.Consent(s, call), r.known
 	s.Go(func(ctx context.Context) func() {
-		output, err := tool.Run(ctx, r.bench.Workspace, call.Arguments)
-		result := events.Data{Call: call.ID, Tool: call.Tool, Status: events.Done, Text: output}
+		output, err := tool.Run(ctx, &workspace, call.Arguments)
+		result := events.Data{Call: call.ID, Tool: call.Tool, Status: events.Done, Text: output.Text, Images: output.Images}
 		if err != nil {
 			result = events.FailedResult(call, err.Error())
 		}
+		result.Files = output.Files
 		return func() { answer(result) }
 	})
+}
+
+func (r *Runner) known(path string) string {
+	if stamp, ok := r.stamps.Load(path); ok {
+		return stamp.(string)
+	}
+	return ""
 }

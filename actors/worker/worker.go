@@ -1,4 +1,4 @@
-// Package worker is a named agent at work on one task of the ledger.
+// Package worker is an agent, named or anonymous, at work on one task of the ledger.
 package worker
 
 import (
@@ -11,10 +11,16 @@ import (
 	"orkas/projections"
 )
 
-//go:embed prompt.md
-var prompt string
+var (
+	//go:embed reporting.md
+	reporting string
+	//go:embed facing.md
+	facing string
+	//go:embed interactive.md
+	interactive string
+)
 
-// A worker recalls the start of the request and report of its agent's latest tasks.
+// A named worker recalls the start of the request and report of its agent's latest tasks.
 const (
 	recalledTasks = 4
 	recalledBytes = 2 << 10
@@ -23,41 +29,59 @@ const (
 // New returns the worker for a task. Its context is that task's events, after
 // what it recalls of the tasks that had finished when this one was dispatched.
 // Tasks that run side by side know nothing of each other.
-func New(brief agent.Brief, definition *config.Agent, task int) *agent.Agent {
-	r := &role{name: definition.Name, task: task, requests: map[int]string{}}
-	return agent.New(r, brief, []string{definition.Prompt, prompt})
+func New(brief agent.Brief, definition *config.Agent, task projections.Task, holdsFloor bool) *agent.Agent {
+	prompt := []string{definition.Prompt, reporting}
+	if task.Facing {
+		prompt[1] = facing
+	}
+	if holdsFloor {
+		prompt = append(prompt, interactive)
+	}
+	var chatTools []agent.ChatTool
+	if definition.Allows(agent.AskUser.Name) && definition.Name != events.Anonymous {
+		chatTools = append(chatTools, agent.AskUser)
+	}
+	return agent.New(&role{name: definition.Name, task: task.Index, facing: task.Facing, requests: map[int]string{}}, brief, prompt, chatTools...)
 }
 
 type role struct {
-	name string
-	task int
-	// call is the commander's call that dispatched this task, once that has been seen.
-	call     string
+	name   string
+	task   int
+	facing bool
+	// requests is nil once this task's own has been seen.
 	requests map[int]string
-	reports  []*events.Event
+	recalled [][2]string
 }
 
 func (r *role) Sees(e *events.Event) bool {
-	return (e.Task == r.task || e.Kind == events.Message) && projections.InSlice(r.name, e)
+	return (e.Task == r.task || e.Kind == events.Message && r.name != events.Anonymous || e.Kind == events.BudgetSpent) && projections.InSlice(r.name, e)
 }
 
 func (r *role) Apply(loop *engine.Loop, e *events.Event) bool {
+	request := e.Kind.Spoken() && e.From != r.name && e.Data.Answers == 0
 	switch {
-	case e.Task == r.task && projections.IsDispatch(e):
-		for _, report := range r.reports[max(len(r.reports)-recalledTasks, 0):] {
-			loop.Recall(events.Clip(r.requests[report.Task], recalledBytes), events.Clip(report.Data.Text, recalledBytes))
-		}
-		r.call, r.requests, r.reports = e.Data.Call, nil, nil
-		loop.Hear(e.Seq, e.Data.Text)
-	case e.Task == r.task:
+	case e.Kind == events.BudgetSpent:
 		return false
-	case r.call != "":
-	case projections.IsDispatch(e):
-		r.requests[e.Task] = e.Data.Text
-	case projections.IsReport(e):
-		r.reports = append(r.reports, e)
+	case e.Task != r.task:
+		if r.requests != nil && request && r.requests[e.Task] == "" {
+			r.requests[e.Task] = events.Clip(e.Data.Text, recalledBytes)
+		} else if r.requests[e.Task] != "" && e.From == r.name {
+			r.recalled = append(r.recalled, [2]string{r.requests[e.Task], events.Clip(e.Data.Text, recalledBytes)})
+			delete(r.requests, e.Task)
+		}
+	case request && e.Data.Again && loop.HasContext():
+		loop.Wake()
+	case request:
+		for _, exchange := range r.recalled[max(len(r.recalled)-recalledTasks, 0):] {
+			loop.Recall(exchange[0], exchange[1])
+		}
+		r.requests, r.recalled = nil, nil
+		loop.Hear(e.Seq, events.WithAttachments(e.Data.Text, e.Data.Attachments))
+	case e.Kind == events.Failure && e.Data.Status == events.Rejected && r.facing:
+		loop.Withdraw(e.Data.Seen)
+		return false
+	default:
+		return false
 	}
 	return true
 }
-
-func (r *role) Audience() (name, call string) { return events.Commander, r.call }

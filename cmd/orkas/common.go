@@ -93,6 +93,14 @@ func find(ctx context.Context, c *client.Client, args []string) (control.Listing
 	return c.Find(ctx, query)
 }
 
+func describe(ctx context.Context, c *client.Client, args []string) (control.Status, error) {
+	query, err := queryFor(args)
+	if err != nil {
+		return control.Status{}, err
+	}
+	return c.Status(ctx, query)
+}
+
 // untilInterrupted returns a context that ends with Ctrl-C or a request to terminate.
 func untilInterrupted(ctx context.Context) (context.Context, context.CancelFunc) {
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)

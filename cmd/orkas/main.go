@@ -9,14 +9,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"orkas/internal/display"
+	"orkas/internal/documents"
 	"orkas/internal/version"
-	"orkas/sandbox"
 )
 
 // The exit statuses other than 0.
 const (
 	exitFailed  = 1
 	exitUsage   = 2
+	exitWaiting = 3
 	exitStopped = 130
 )
 
@@ -31,7 +32,7 @@ func usageError(format string, args ...any) error {
 }
 
 func main() {
-	sandbox.ServeIfKeeper()
+	documents.ServeIfChild()
 	os.Exit(execute(rootCommand()))
 }
 
@@ -47,11 +48,24 @@ func rootCommand() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.SetVersionTemplate("orkas {{.Version}}\n")
-	root.AddCommand(
-		runCommand(), resumeCommand(), stopCommand(), listCommand(), statusCommand(), replayCommand(),
-		blobCommand(), watchCommand(), observeCommand(), hostCommand(), serveCommand(), versionCommand(),
-		modelsCommand(), embedCommand(), keyCommand(), doctorCommand(),
-	)
+	for _, group := range []struct {
+		title    string
+		commands []*cobra.Command
+	}{
+		{"Work:", []*cobra.Command{runCommand(), resumeCommand(), stopCommand(), approveCommand(), denyCommand(), taskCommand(), jobCommand(), diffCommand(), undoCommand()}},
+		{"Conversations:", []*cobra.Command{
+			listCommand(), statusCommand(), replayCommand(), watchCommand(), observeCommand(), blobCommand(), forkCommand(), exportCommand(), importCommand(), deleteCommand(),
+		}},
+		{"Set-up:", []*cobra.Command{
+			doctorCommand(), modelsCommand(), embedCommand(), keyCommand(), agentCommand(), grantCommand(), hostCommand(), serveCommand(), versionCommand(),
+		}},
+	} {
+		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
+		for _, cmd := range group.commands {
+			cmd.GroupID = group.title
+			root.AddCommand(cmd)
+		}
+	}
 	root.InitDefaultCompletionCmd()
 	return root
 }

@@ -25,16 +25,16 @@ var errEnough = errors.New("no more events are wanted")
 type viewFlags struct{ asJSON, full *bool }
 
 func addViewFlags(cmd *cobra.Command) viewFlags {
-	return viewFlags{asJSON: jsonFlag(cmd), full: cmd.Flags().Bool("full", false, "show reasoning, and tools' arguments and results whole")}
+	return viewFlags{asJSON: jsonFlag(cmd), full: cmd.Flags().Bool("full", false, "show reasoning, anonymous workers, and tools' arguments and results whole")}
 }
 
 // printer returns a function that writes an event to out, as JSON or as the chat.
-func (f viewFlags) printer(out io.Writer, blobs events.BlobReader, headings bool) func(*events.Event, []byte) error {
+func (f viewFlags) printer(out io.Writer, blobs events.BlobReader, headings, backstage bool) func(*events.Event, []byte) error {
 	if *f.asJSON {
 		return func(_ *events.Event, raw []byte) error { return printLine(out, raw) }
 	}
 	transcript := display.NewTranscript(out, os.Stdout)
-	transcript.Full, transcript.Headings = *f.full, headings
+	transcript.Full, transcript.Headings, transcript.Backstage = *f.full, headings, backstage
 	return func(e *events.Event, _ []byte) error {
 		if err := e.Unseal(blobs); err != nil {
 			return err
@@ -58,7 +58,7 @@ func replayCommand() *cobra.Command {
 			return err
 		}
 		out := bufio.NewWriterSize(os.Stdout, 64<<10)
-		show, bounded := flags.printer(out, c.Blobs(ctx), false), cmd.Flags().Changed("until")
+		show, bounded := flags.printer(out, c.Blobs(ctx), false, viewer != "" && viewer != events.User), cmd.Flags().Changed("until")
 		var seq uint64
 		err = c.Journal(ctx)(listing.ID, 0, func(raw []byte) error {
 			if seq++; bounded && seq > *until {

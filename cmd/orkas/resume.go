@@ -12,7 +12,7 @@ import (
 
 func resumeCommand() *cobra.Command {
 	cmd := conversationCommand("resume [ID]", "Carry on an interrupted turn and print its answer")
-	flags := addTurnFlags(cmd)
+	flags := addTurnFlags(cmd, "")
 	cmd.RunE = withHost(func(ctx context.Context, c *client.Client, args []string) error {
 		listing, err := find(ctx, c, args)
 		if err != nil {
@@ -22,10 +22,7 @@ func resumeCommand() *cobra.Command {
 			note("Nothing to resume in " + listing.ID + ": the turn had already ended.")
 			mentionOthers(ctx, c, args, control.Interrupted)
 		}
-		return flags.attend(ctx, func() (*client.Turn, error) {
-			turn := c.Latest(listing, flags.terminal(c.Home(), listing.Workspace))
-			return turn, turn.Resume(ctx)
-		})
+		return flags.attend(ctx, c, listing, func(turn *client.Turn) error { return turn.Resume(ctx) })
 	})
 	return cmd
 }
@@ -40,7 +37,7 @@ func stopCommand() *cobra.Command {
 			Stopped      bool   `json:"stopped"`
 		}{Conversation: listing.ID}
 		if err == nil && listing.State != control.Idle {
-			result.Stopped, err = c.Latest(listing, control.Terminal{}).Stop(ctx)
+			result.Stopped, err = c.Turn(listing, control.Terminal{}).Stop(ctx)
 		}
 		switch {
 		case err != nil:

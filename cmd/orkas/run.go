@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
@@ -19,11 +21,13 @@ func runCommand() *cobra.Command {
 		Use:   "run PROMPT",
 		Short: "Run one turn and print the answer",
 		Long: `Run one turn in the current folder and print the answer. Progress goes to standard error.
-An argument of - stands for standard input. Sent to a busy conversation, it joins that turn.
-Ctrl-C stops the turn.`,
+An argument of - stands for standard input. Sent to a busy conversation, it joins that turn;
+sent to an open question, it answers it. Ctrl-C stops the turn.`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
-	flags := addTurnFlags(cmd)
+	flags := addTurnFlags(cmd, "")
+	agent := cmd.Flags().String("agent", "", "address the agent with this `NAME`, as @NAME in the prompt does")
+	attach := cmd.Flags().StringArray("attach", nil, "let this turn read `FILE`, from outside the workspace too")
 	latest := cmd.Flags().BoolP("continue", "c", false, "continue this folder's latest conversation")
 	named := cmd.Flags().String("conversation", "", "continue the conversation with this `ID`")
 	cmd.MarkFlagsMutuallyExclusive("continue", "conversation")
@@ -32,8 +36,7 @@ Ctrl-C stops the turn.`,
 		if err != nil {
 			return err
 		}
-		dir, err := workspace()
-		if err != nil {
+		if flags.attachments, err = attachments(*attach); err != nil {
 			return err
 		}
 		var listing control.Listing
@@ -45,9 +48,7 @@ Ctrl-C stops the turn.`,
 		if err != nil {
 			return err
 		}
-		return flags.attend(ctx, func() (*client.Turn, error) {
-			return c.Send(ctx, listing.ID, prompt, flags.terminal(c.Home(), dir))
-		})
+		return flags.attend(ctx, c, listing, func(turn *client.Turn) error { return turn.Send(ctx, client.Message{Text: prompt, Agent: *agent}) })
 	})
 	return cmd
 }
@@ -70,4 +71,24 @@ func readPrompt(args []string) (string, error) {
 		return "", usageError(`the prompt is missing: say what to do, as in orkas run "Fix the failing test"`)
 	}
 	return prompt, nil
+}
+
+const maxAttachments = 100
+
+// attachments returns the real paths of files.
+func attachments(names []string) (paths []string, err error) {
+	if len(names) > maxAttachments {
+		return nil, usageError("at most %d files can be attached: `orkas grant add --read-only FOLDER` opens a whole folder", maxAttachments)
+	}
+	for _, name := range names {
+		path, err := filepath.Abs(name)
+		if err == nil {
+			path, err = filepath.EvalSymlinks(path)
+		}
+		if info, statErr := os.Stat(path); err != nil || statErr != nil || !info.Mode().IsRegular() || !utf8.ValidString(path) {
+			return nil, usageError("%q cannot be attached: name a file that exists and has a name in UTF-8; `orkas grant add` opens a folder", name)
+		}
+		paths = append(paths, path)
+	}
+	return paths, nil
 }

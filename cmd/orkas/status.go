@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -52,11 +53,7 @@ func statusCommand() *cobra.Command {
 	cmd := conversationCommand("status [ID]", "Show a conversation's state, tasks and usage")
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = withHost(func(ctx context.Context, c *client.Client, args []string) error {
-		query, err := queryFor(args)
-		if err != nil {
-			return err
-		}
-		status, err := c.Status(ctx, query)
+		status, err := describe(ctx, c, args)
 		if err != nil {
 			return err
 		}
@@ -84,13 +81,17 @@ func printStatus(s *control.Status) error {
 		fmt.Fprintf(table, "  %s\t%s\n", display.Safe(agent.Name), describeUsage(agent.Usage))
 	}
 	if len(s.Tasks) > 0 {
-		fmt.Fprintln(table, "\nTASK\tAGENT\tSTATUS\tTITLE\tRESULT")
+		fmt.Fprintln(table, "\nTASK\tAGENT\tSTATUS\tTITLE\tRESULT\tFILES")
 	}
 	for _, task := range s.Tasks {
-		fmt.Fprintf(table, "%d\t%s\t%s\t%s\t%s\n", task.Index, display.Safe(task.Assignee), task.Status,
-			display.Line(task.Title, 40), display.Line(cmp.Or(task.Reason, task.Summary), 80))
+		fmt.Fprintf(table, "%d\t%s\t%s\t%s\t%s\t%s\n", task.Index, display.Safe(task.Assignee), task.Status,
+			display.Line(task.Title, 40), display.Line(cmp.Or(task.Reason, task.Summary), 80), display.Line(strings.Join(task.Files, " "), 80))
 	}
-	return table.Flush()
+	err := table.Flush()
+	for _, ask := range s.Asks {
+		fmt.Printf("\n%s\nAnswer with %s.\n", display.Ask(ask), howToAnswer(s.ID, ask))
+	}
+	return err
 }
 
 func describeUsage(u *events.Usage) string {

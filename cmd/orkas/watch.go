@@ -39,7 +39,7 @@ func watchCommand() *cobra.Command {
 			after = func(id string) uint64 { return heads[id] }
 		}
 		note("Watching; Ctrl-C ends it.")
-		err = c.Follow(ctx, conversation, after, client.Watcher{Event: flags.printer(os.Stdout, c.Blobs(ctx), len(args) == 0)})
+		err = c.Follow(ctx, conversation, after, client.Watcher{Event: flags.printer(os.Stdout, c.Blobs(ctx), len(args) == 0, false)})
 		return unlessInterrupted(ctx, err)
 	})
 	return cmd

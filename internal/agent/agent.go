@@ -20,8 +20,6 @@ type Role interface {
 	// Apply tells the loop what an event means in this role. It returns false to
 	// have it also treated as any agent's reply, call, result or end of work.
 	Apply(loop *engine.Loop, e *events.Event) bool
-	// Audience is who gets the agent's answer, and the call of theirs that it answers.
-	Audience() (name, call string)
 }
 
 // Brief is what an agent is given for a turn.
@@ -32,6 +30,8 @@ type Brief struct {
 	Instructions string
 	Tools        tools.Set
 	MaxSteps     int
+	// Interactive agents may end a reply with the hand-back marker.
+	Interactive bool
 	// Model is called once for each incarnation.
 	Model func() (providers.Model, error)
 }
@@ -39,6 +39,7 @@ type Brief struct {
 // ChatTool is a tool that needs no runner: a call of it is a message in the chat.
 type ChatTool struct {
 	tools.Signature
+	Manner engine.Manner
 	// Draft returns that message, or an error for the model.
 	Draft func(call events.Call) (events.Event, error)
 }
@@ -57,6 +58,8 @@ type Agent struct {
 	cancel func()
 	// warned is set once the user has been told that the provider may be dropping context.
 	warned bool
+	// spent is the event that last said that the budget is.
+	spent uint64
 }
 
 // New returns an agent that has seen nothing yet.
@@ -81,15 +84,21 @@ func (a *Agent) Apply(e *events.Event) {
 		return
 	}
 	switch e.Kind {
-	case events.ModelReply, events.Message:
-		a.loop.Replied(e.Seq, e.Data, a.manner)
+	case events.ModelReply, events.Message, events.Aside:
+		if e.From == events.User {
+			a.loop.Finished(e.Data.Call, e.Data.Answer(), nil)
+		} else {
+			a.loop.Replied(e.Seq, e.Data, a.manner)
+		}
+	case events.BudgetSpent:
+		a.spent = e.Seq
 	case events.Summary:
 		a.loop.Summarised(e.Data)
-	case events.ToolCall:
+	case events.ToolCall, events.Question:
 		a.loop.Started(e.Data.Call)
 	case events.ToolResult:
 		a.loop.Finished(e.Data.Call, e.Data.Text, e.Data.Images)
-	case events.Stop, events.Failure, events.TaskEnded, events.TurnEnded:
+	case events.Stop, events.Failure, events.TaskEnded, events.TurnClosing, events.TurnEnded:
 		a.loop.Rest()
 	}
 }
@@ -107,18 +116,20 @@ func (a *Agent) Act(s *seat.Seat) {
 	}
 
 	if err := a.loop.Stuck(); err != nil {
-		fail(s, fmt.Sprintf("stuck.%d.%d", s.Turn, s.Task), events.Data{}, err)
+		fail(s, fmt.Sprintf("stuck.%d.%d", s.Task, s.Since), events.Data{}, err)
 	}
 
 	next := ""
 	if a.loop.Due() {
-		next = fmt.Sprintf("reply.%d.%d.%d", s.Turn, s.Task, a.loop.Outputs()+1)
+		next = fmt.Sprintf("reply.%d.%d.%d", s.Task, s.Since, a.loop.Outputs()+1)
 	}
 	if next == a.asking {
 		return
 	}
 	a.cancel() // an earlier incarnation's reply may have been committed meanwhile
-	if a.asking = next; next != "" {
+	if a.asking = next; next != "" && a.spent > s.Since {
+		s.Propose(events.Event{ID: next, Kind: events.Failure, Data: events.Data{Status: events.Spent, Text: "the budget is spent"}})
+	} else if next != "" {
 		a.ask(s, next)
 	}
 }

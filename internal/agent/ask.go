@@ -7,6 +7,7 @@ import (
 
 	"orkas/events"
 	"orkas/internal/engine"
+	"orkas/internal/markup"
 	"orkas/internal/seat"
 	"orkas/providers"
 )
@@ -27,9 +28,14 @@ func (a *Agent) ask(s *seat.Seat, id string) {
 	a.cancel = s.Go(func(ctx context.Context) func() {
 		text := &deltas{send: func(piece string) { s.Announce(events.Delta, piece) }}
 		thought := &deltas{send: func(piece string) { s.Announce(events.Thought, piece) }}
+		undecided := ""
 		output, err := question.Ask(ctx, model, a.brief.MaxSteps, providers.Listener{
 			Delta: func(delta providers.Delta) {
-				text.add(delta.Text)
+				shown := undecided + delta.Text
+				if a.brief.Interactive {
+					undecided = markup.Undecided(shown)
+				}
+				text.add(shown[:len(shown)-len(undecided)])
 				thought.add(delta.Reasoning)
 			},
 			Notice: func(what string) { s.Post(ctx, func() { notify(s, what) }) },
@@ -58,8 +64,10 @@ func (a *Agent) report(s *seat.Seat, id string, output engine.Output) {
 	if output.IsSummary {
 		draft.Kind = events.Summary
 	} else if len(output.Calls) == 0 {
-		audience, call := a.role.Audience()
-		draft.Kind, draft.To, draft.Data.Call = events.Message, []string{audience}, call
+		draft.Kind = events.Message // the floor knows whom it is for
+	}
+	if a.brief.Interactive && !output.IsSummary {
+		draft.Data.Text, draft.Data.HandBack = markup.HandBack(output.Text)
 	}
 	drafts := []events.Event{draft}
 	for _, call := range a.loop.First(output.Calls, a.manner) {
@@ -75,6 +83,8 @@ func fail(s *seat.Seat, id string, data events.Data, err error) {
 		if s.Task == 0 && data.Seen != 0 {
 			data.Text += "; later turns will leave your message out"
 		}
+	} else if ok && (fault.Class == providers.Network || fault.Class == providers.Overload || fault.Class == providers.RateLimit) {
+		data.Status = events.Transient
 	}
 	s.Propose(events.Event{ID: id, Kind: events.Failure, Data: data})
 }

@@ -12,14 +12,14 @@ import (
 )
 
 func startID(s *seat.Seat, call events.Call) string {
-	return fmt.Sprintf("start.%d.%s", s.Task, call.ID)
+	return fmt.Sprintf("start.%d.%s.%s", s.Task, s.Name, call.ID)
 }
 
 func (a *Agent) manner(name string) engine.Manner {
 	if tool := a.brief.Tools.Find(name); tool != nil && !tool.ReadOnly {
 		return engine.Writes
-	} else if slices.ContainsFunc(a.chatTools, func(t ChatTool) bool { return t.Name == name }) {
-		return engine.Delegates
+	} else if i := slices.IndexFunc(a.chatTools, func(t ChatTool) bool { return t.Name == name }); i >= 0 {
+		return a.chatTools[i].Manner
 	}
 	return engine.Reads
 }
@@ -30,18 +30,17 @@ func (a *Agent) start(s *seat.Seat, call events.Call) events.Event {
 	if err != nil {
 		draft = events.Event{Kind: events.ToolResult, Data: events.FailedResult(call, err.Error())}
 	}
-	draft.ID = startID(s, call)
+	draft.ID, draft.Data.Call, draft.Data.Tool = startID(s, call), call.ID, call.Tool
 	return draft
 }
 
 func (a *Agent) route(call events.Call) (events.Event, error) {
 	if id, span, ok := tools.ReadsUnder(engine.ResultPath, call); ok {
 		text, err := a.loop.ReadResult(id, span.Start, span.End)
-		return events.Event{Kind: events.ToolResult, Data: events.Data{Call: call.ID, Tool: call.Tool, Status: events.Done, Text: text}}, err
+		return events.Event{Kind: events.ToolResult, Data: events.Data{Status: events.Done, Text: text}}, err
 	}
-	if a.brief.Tools.Find(call.Tool) != nil {
-		data := events.Data{Call: call.ID, Tool: call.Tool, Arguments: call.Arguments}
-		return events.Event{Kind: events.ToolCall, To: []string{events.Tools}, Data: data}, nil
+	if tool := a.brief.Tools.Find(call.Tool); tool != nil {
+		return events.Event{Kind: events.ToolCall, Data: events.Data{Arguments: call.Arguments, Writes: !tool.ReadOnly}}, nil
 	}
 	for _, tool := range a.chatTools {
 		if tool.Name == call.Tool {

@@ -10,6 +10,7 @@ import (
 
 	"orkas/events"
 	"orkas/journal"
+	"orkas/projections"
 )
 
 // Feed is the one subscription to a conversation's events that its actors
@@ -21,7 +22,7 @@ type Feed struct {
 
 	mu     sync.Mutex
 	cursor Cursor
-	// past leaves out the tool traffic of tasks that have ended, which no actor needs again.
+	// past leaves out the tool traffic of tasks that have reported to the commander, which no actor needs again.
 	past      []*events.Event
 	listeners map[*listener]bool
 	closed    bool
@@ -85,7 +86,7 @@ func OpenFeed(conn *nats.Conn, store *journal.Journal, conversation string, log 
 }
 
 func (f *Feed) remember(e *events.Event) {
-	if e.Kind == events.TaskEnded {
+	if projections.IsReport(e) && e.Recipient() == events.Commander {
 		f.past = slices.DeleteFunc(f.past, func(old *events.Event) bool { return old.Task == e.Task && old.Kind.ToolTraffic() })
 	}
 	f.past = append(f.past, e)

@@ -87,7 +87,7 @@ func options(passwords Passwords, hostPassword string) (*server.Options, error) 
 			{Username: hostUser, Password: hostPassword, Account: team},
 			{Username: ClientUser, Password: passwords.Client, Account: team, Permissions: &server.Permissions{
 				Publish:   &server.SubjectPermission{Allow: []string{events.SaySubject(events.All, events.User), control.Subjects}},
-				Subscribe: &server.SubjectPermission{Allow: append(public, nats.InboxPrefix+">")},
+				Subscribe: &server.SubjectPermission{Allow: append(public, events.AttendSubject(events.All), nats.InboxPrefix+">")},
 			}},
 			{Username: ObserverUser, Password: passwords.Observer, Account: observers, Permissions: &server.Permissions{
 				Publish: &server.SubjectPermission{Deny: []string{">"}},
@@ -107,6 +107,12 @@ func (s *Server) Serve(listener net.Listener) {
 // Guests counts the connections from outside the host: those open now, and all so far.
 func (s *Server) Guests() (present int, total uint64) {
 	return s.nats.NumClients() - 1, s.visits.Load()
+}
+
+// Attended reports whether a client has a person to put a conversation's questions to.
+func (s *Server) Attended(conversation string) bool {
+	account, err := s.nats.LookupAccount(teamAccount)
+	return err == nil && account.SubscriptionInterest(events.AttendSubject(conversation))
 }
 
 // Close delivers what has been published and stops the server.

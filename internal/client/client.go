@@ -11,6 +11,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"orkas/events"
 	"orkas/internal/control"
 	"orkas/internal/home"
 	"orkas/internal/version"
@@ -38,6 +39,8 @@ type Client struct {
 	link *link
 	// greeted is set after the first host, the only one that may be replaced for its build.
 	greeted bool
+	// attending is the conversation whose questions this client has a person for, if any.
+	attending string
 }
 
 // Launcher starts a host for a home, and returns once it, or another, is serving.
@@ -84,7 +87,23 @@ func (c *Client) connected(ctx context.Context) (*link, error) {
 		return nil, err
 	}
 	c.link = l
-	return l, nil
+	return l, c.announceAttendance()
+}
+
+// attend says, to this host and any later one, that the client has a person to put a conversation's questions to.
+func (c *Client) attend(conversation string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.attending = conversation; c.link != nil {
+		_ = c.announceAttendance() // if the link is lost, the next one does it
+	}
+}
+
+func (c *Client) announceAttendance() (err error) {
+	if c.attending != "" {
+		_, err = c.link.Subscribe(events.AttendSubject(c.attending), func(*nats.Msg) {})
+	}
+	return err
 }
 
 // vet replaces an idle host of another build, as is left after an upgrade.
@@ -93,7 +112,7 @@ func (c *Client) vet(ctx context.Context, l *link) error {
 	c.greeted = true
 	switch {
 	case c.launch == nil:
-	case first && l.host.Build != version.Build() && l.host.Conversations == 0 && !l.host.Foreground:
+	case first && l.host.Build != version.Build() && l.host.Conversations == 0 && !l.host.HasJobs && !l.host.Foreground:
 		l.shutDown(ctx)
 		return errRetry
 	case l.host.Protocol != control.Protocol:
@@ -129,7 +148,8 @@ func (c *Client) persist(ctx context.Context, attempt func(*link) error) error {
 	}
 }
 
-func call[Request, Answer any](ctx context.Context, c *Client, call control.Call[Request, Answer], request Request) (answer Answer, err error) {
+// Call makes one of the host's calls, on whichever host will serve it.
+func Call[Request, Answer any](ctx context.Context, c *Client, call control.Call[Request, Answer], request Request) (answer Answer, err error) {
 	err = c.persist(ctx, func(l *link) (err error) {
 		answer, err = ask(ctx, l, call, request)
 		return err

@@ -86,7 +86,7 @@ func ask[Request, Answer any](ctx context.Context, l *link, call control.Call[Re
 	if err != nil {
 		return answer, err
 	}
-	reply, err := l.request(ctx, call.Subject(), data, patience)
+	reply, err := l.request(ctx, call.Subject(), data, call.Patience(patience))
 	if err != nil {
 		return answer, err
 	}

@@ -11,7 +11,7 @@ import (
 
 // Host describes the running host.
 func (c *Client) Host(ctx context.Context) (control.HostInfo, error) {
-	return call(ctx, c, control.Hello, control.Nothing{})
+	return Call(ctx, c, control.Hello, control.Nothing{})
 }
 
 // StopHost ends the running host, and returns once its journal is closed.
@@ -24,28 +24,28 @@ func (c *Client) StopHost(ctx context.Context) error {
 
 // Find returns the one conversation that query picks.
 func (c *Client) Find(ctx context.Context, query control.Query) (control.Listing, error) {
-	return call(ctx, c, control.Find, query)
+	return Call(ctx, c, control.Find, query)
 }
 
 // List returns conversations, newest first.
 func (c *Client) List(ctx context.Context, query control.Query) ([]control.Listing, error) {
-	return call(ctx, c, control.List, query)
+	return Call(ctx, c, control.List, query)
 }
 
 // Status describes the one conversation that query picks.
 func (c *Client) Status(ctx context.Context, query control.Query) (control.Status, error) {
-	return call(ctx, c, control.Describe, query)
+	return Call(ctx, c, control.Describe, query)
 }
 
 // Heads returns the last event of each conversation that query picks.
 func (c *Client) Heads(ctx context.Context, query control.Query) (map[string]uint64, error) {
-	return call(ctx, c, control.Heads, query)
+	return Call(ctx, c, control.Heads, query)
 }
 
 // Blobs reads blobs from the host.
 func (c *Client) Blobs(ctx context.Context) events.BlobReader {
 	return func(conversation, hash string) ([]byte, error) {
-		return call(ctx, c, control.Blob, control.BlobRef{Conversation: conversation, Hash: hash})
+		return Call(ctx, c, control.Blob, control.BlobRef{Conversation: conversation, Hash: hash})
 	}
 }
 
@@ -53,7 +53,7 @@ func (c *Client) Blobs(ctx context.Context) events.BlobReader {
 func (c *Client) Journal(ctx context.Context) bus.Reader {
 	return func(conversation string, after uint64, visit func(raw []byte) error) error {
 		for {
-			page, err := call(ctx, c, control.Read, control.Range{Conversation: conversation, After: after})
+			page, err := Call(ctx, c, control.Read, control.Range{Conversation: conversation, After: after})
 			if err != nil {
 				return err
 			}

@@ -11,6 +11,7 @@ import (
 
 	"orkas/events"
 	"orkas/internal/control"
+	"orkas/projections"
 )
 
 // MaxMessageBytes is the most that the user can send in one message.
@@ -18,8 +19,6 @@ const MaxMessageBytes = 8 << 20
 
 // receiptTimeout is when a proposal is sent again, in case its floor had just left.
 const receiptTimeout = time.Second
-
-var errTurnOver = errors.New("the turn is over")
 
 // Turn is a turn that this client has asked for or joined.
 type Turn struct {
@@ -30,46 +29,81 @@ type Turn struct {
 
 	client   *Client
 	terminal control.Terminal
-	// from is the first event to show.
-	from uint64
+	// start is the turn's first event, and from the first to show.
+	start, from uint64
 }
 
-// Outcome is how a turn ended: Done with an answer, or Failed, Stopped or Parked for a reason.
-type Outcome struct {
-	Status         events.Status
-	Answer, Reason string
+// Message is what the user says, and to whom if that is not the holder of the floor: an agent, or the worker on a task.
+type Message struct {
+	Text  string
+	Agent string
+	Task  int
 }
+
+// Turn returns a conversation's latest turn, whatever its state. An empty listing is a new conversation.
+func (c *Client) Turn(listing control.Listing, terminal control.Terminal) *Turn {
+	return &Turn{
+		Conversation: cmp.Or(listing.ID, events.NewID()), Number: listing.Turn,
+		client: c, terminal: terminal, start: listing.TurnSeq, from: listing.TurnSeq,
+	}
+}
+
+// Attend says that there is a person here to answer the turn's requests for approval.
+func (t *Turn) Attend() { t.client.attend(t.Conversation) }
 
 // Send journals the user's message, once however often the host is lost. It
-// starts a turn or joins the one under way. An empty conversation is a new one.
-func (c *Client) Send(ctx context.Context, conversation, text string, terminal control.Terminal) (*Turn, error) {
-	if len(text) > MaxMessageBytes {
-		return nil, fmt.Errorf("the message is larger than %d MiB: put the text in a file in the workspace, and name that", MaxMessageBytes>>20)
+// starts a turn, joins the one under way, or answers its question.
+func (t *Turn) Send(ctx context.Context, message Message) error {
+	if len(message.Text) > MaxMessageBytes {
+		return fmt.Errorf("the message is larger than %d MiB: put the text in a file in the workspace, and name that", MaxMessageBytes>>20)
 	}
-	t := &Turn{Conversation: cmp.Or(conversation, events.NewID()), client: c, terminal: terminal}
-	receipt, err := t.propose(ctx, events.Event{Kind: events.Message, Data: events.Data{Text: text}}, &terminal)
-	t.Number, t.from = receipt.Turn, receipt.Seq
-	return t, err
+	draft := events.Event{Kind: events.Message, Task: message.Task, Data: events.Data{Text: message.Text, Attachments: t.terminal.Attachments}}
+	if message.Agent != "" {
+		draft.To = []string{message.Agent}
+	}
+	return t.begin(ctx, draft)
 }
 
-// Latest returns a conversation's latest turn, whatever its state.
-func (c *Client) Latest(listing control.Listing, terminal control.Terminal) *Turn {
-	return &Turn{Conversation: listing.ID, Number: listing.Turn, client: c, terminal: terminal, from: listing.TurnSeq}
+// Retry has a task that failed or was skipped tried again, in the turn under way or a new one.
+func (t *Turn) Retry(ctx context.Context, task int) error {
+	return t.begin(ctx, events.Event{Kind: events.Retry, Task: task})
+}
+
+// begin proposes a draft, and makes t the turn that took it, to be shown from there on.
+func (t *Turn) begin(ctx context.Context, draft events.Event) error {
+	receipt, err := t.propose(ctx, draft, &t.terminal)
+	if receipt.Seq != 0 {
+		t.Number, t.start, t.from = receipt.Turn, receipt.TurnSeq, receipt.Seq
+	}
+	return err
+}
+
+// Approve answers a request for approval, unless it has been answered, and has the turn shown from there on.
+func (t *Turn) Approve(ctx context.Context, request uint64, answer events.Status) error {
+	return t.begin(ctx, events.Event{Kind: events.Approval, Data: events.Data{Answers: request, Status: answer}})
+}
+
+// Answer settles a question with text, or a request for approval with a status, while the turn is being waited for.
+func (t *Turn) Answer(ctx context.Context, ask projections.Ask, text string, status events.Status) error {
+	draft := events.Event{Kind: events.Message, Data: events.Data{Answers: ask.Seq, Text: text}}
+	if ask.Kind == events.ApprovalRequest {
+		draft.Kind, draft.Data.Status = events.Approval, status
+	}
+	_, err := t.propose(ctx, draft, &t.terminal)
+	return err
 }
 
 // Resume sets the turn running again if it is interrupted, even if it is parked.
 func (t *Turn) Resume(ctx context.Context) error { return t.resume(ctx, false) }
 
-// resume carries the turn on in its own workspace, with this terminal's keys.
 func (t *Turn) resume(ctx context.Context, automatic bool) error {
 	listing, err := t.client.Find(ctx, control.Query{ID: t.Conversation})
-	if err != nil || listing.State != control.Interrupted || listing.Turn != t.Number {
+	if err != nil || !listing.Dormant || listing.Turn != t.Number {
 		return err
 	}
 	terminal := t.terminal
-	terminal.Workspace, terminal.Model = listing.Workspace, listing.Model
-	if !automatic {
-		terminal.Model = cmp.Or(t.terminal.Model, listing.Model)
+	if automatic { // this terminal may only have joined the turn
+		terminal.Model, terminal.Budget = "", nil
 	}
 	_, err = t.propose(ctx, events.Event{Kind: events.TurnResumed, Turn: t.Number, Data: events.Data{Automatic: automatic}}, &terminal)
 	return err
@@ -81,52 +115,10 @@ func (t *Turn) Stop(ctx context.Context) (stopped bool, err error) {
 	return receipt.Seq != 0, err
 }
 
-// Wait shows the turn's events to watcher until it ends, and carries it on if the host is lost.
-func (t *Turn) Wait(ctx context.Context, watcher Watcher) (Outcome, error) {
-	var outcome Outcome
-	var answer *events.Event
-	err := t.client.Follow(ctx, t.Conversation, func(string) uint64 { return t.from - 1 }, Watcher{
-		Event: func(e *events.Event, raw []byte) error {
-			if err := watcher.Event(e, raw); err != nil {
-				return err
-			}
-			switch e.Kind {
-			case events.Message:
-				if e.AddressedTo(events.User) {
-					answer = e
-				}
-			case events.TurnEnded:
-				outcome = Outcome{Status: e.Data.Status, Reason: e.Data.Text}
-				return errTurnOver
-			case events.TurnInterrupted, events.TurnResumed:
-				outcome = Outcome{Status: e.Data.Status, Reason: e.Data.Text}
-			}
-			return nil
-		},
-		Live: func(e *events.Event, raw []byte) error {
-			if e.Kind == events.Fault {
-				return errors.New(e.Data.Text)
-			} else if watcher.Live == nil {
-				return nil
-			}
-			return watcher.Live(e, raw)
-		},
-		CaughtUp: func() error {
-			if outcome.Status == events.Parked {
-				return errTurnOver
-			}
-			return t.resume(ctx, true)
-		},
-	})
-	if !errors.Is(err, errTurnOver) {
-		return outcome, err
-	}
-	if outcome.Status != events.Done || answer == nil {
-		return outcome, nil
-	}
-	err = answer.Unseal(t.client.Blobs(ctx))
-	outcome.Answer = answer.Data.Text
-	return outcome, err
+// StopTask ends one task, and lets the rest of the turn go on. It reports false if the task had ended already.
+func (t *Turn) StopTask(ctx context.Context, task int) (stopped bool, err error) {
+	receipt, err := t.propose(ctx, events.Event{Kind: events.Stop, Turn: t.Number, Task: task}, &t.terminal)
+	return receipt.Seq != 0, err
 }
 
 // propose has the floor rule on one draft from the user.
@@ -143,7 +135,7 @@ func (t *Turn) propose(ctx context.Context, draft events.Event, terminal *contro
 		if err != nil {
 			return err
 		}
-		if terminal != nil {
+		if draft.Data.Answers == 0 && terminal != nil && !draft.Data.Automatic {
 			t.Warnings = opened.Warnings
 		}
 		reply, err := l.request(ctx, events.SaySubject(t.Conversation, events.User), proposal, receiptTimeout)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -12,102 +13,106 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"orkas/events"
+	"orkas/internal/forms"
 )
 
 const maxNameLength = 64
 
 // Agent is an agent's Markdown file: YAML front matter, then its prompt.
 type Agent struct {
-	Name        string
-	Description string
+	Name        string `json:"name" yaml:"name"`
+	Description string `json:"description" yaml:"description"`
 	// Model is empty for the turn's own.
-	Model string
-	// Tools is nil for all the ordinary ones.
-	Tools  []string
-	Prompt string
+	Model string `json:"model,omitempty" yaml:"model,omitempty"`
+	// Tools is nil for all the ordinary ones. Denied are taken from it.
+	Tools  []string `json:"tools" yaml:"-"`
+	Denied []string `json:"disallowed_tools,omitempty" yaml:"-"`
+	// Interactive agents keep the floor when the commander hands off to them.
+	Interactive bool `json:"interactive" yaml:"interactive,omitempty"`
+	// MaxSteps is 0 for the team's own limit.
+	MaxSteps int    `json:"max_steps,omitempty" yaml:"-"`
+	Prompt   string `json:"-" yaml:"-"`
+	// Path is empty for an agent that is built in, and Text the whole file.
+	Path string `json:"path,omitempty" yaml:"-"`
+	Text string `json:"-" yaml:"-"`
 
-	path string
 	// lines has the line of each field in the file.
 	lines map[string]int
 }
 
+// Allows reports whether the agent may use a tool.
+func (a *Agent) Allows(tool string) bool {
+	return (a.Tools == nil || slices.Contains(a.Tools, tool)) && !slices.Contains(a.Denied, tool)
+}
+
 // Problem reports a fault in one of the agent's fields.
 func (a *Agent) Problem(field, cause string) error {
-	return &Problem{a.path, cmp.Or(a.lines[field], 1), cause}
+	return &Problem{a.Path, cmp.Or(a.lines[field], 1), cause}
 }
 
 func parseAgent(path, text string) (*Agent, error) {
-	front, prompt, err := splitFrontMatter(path, text)
+	fields, prompt, err := parseFrontMatter(path, text)
 	if err != nil {
 		return nil, err
 	}
-	var document yaml.Node
-	if err := yaml.Unmarshal([]byte(front), &document); err != nil {
-		return nil, yamlProblem(path, front, err)
-	}
-	if len(document.Content) == 0 || document.Content[0].Kind != yaml.MappingNode {
-		return nil, &Problem{path, 2, "the front matter must be `field: value` lines, with a name and a description"}
-	}
 	a := &Agent{
 		Name: strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), Prompt: prompt,
-		path: path, lines: map[string]int{},
+		Path: path, Text: text, lines: map[string]int{},
 	}
-	for pair := range slices.Chunk(document.Content[0].Content, 2) {
+	for pair := range slices.Chunk(fields, 2) {
 		if err := a.set(pair[0], pair[1]); err != nil {
 			return nil, err
 		}
 	}
-	a.Name = strings.ToLower(a.Name)
+	// Another program's name for a model, such as sonnet or inherit, means the turn's own.
+	if a.Name = strings.ToLower(a.Name); !strings.Contains(a.Model, "/") {
+		a.Model = ""
+	}
 	return a, a.validate()
 }
 
-// splitFrontMatter keeps the front matter's lines at their numbers in the file.
-func splitFrontMatter(path, text string) (front, body string, err error) {
-	lines := strings.Split(withLF(text), "\n")
-	if bad := slices.IndexFunc(lines, func(line string) bool { return !utf8.ValidString(line) }); bad >= 0 {
-		return "", "", &Problem{path, bad + 1, "this is not UTF-8 text: save the file as UTF-8"}
-	}
-	isFence := func(line string) bool { return strings.TrimRight(line, " \t") == "---" }
-	start := max(slices.IndexFunc(lines, func(line string) bool { return strings.TrimSpace(line) != "" }), 0)
-	if !isFence(lines[start]) {
-		return "", "", &Problem{path, start + 1, "an agent file starts with front matter: a --- line, its name and description, and another --- line"}
-	}
-	lines[start] = ""
-	end := slices.IndexFunc(lines, isFence)
-	if end < 0 {
-		return "", "", &Problem{path, start + 1, "the front matter never ends: add a --- line after it"}
-	}
-	return strings.Join(lines[:end], "\n"), strings.TrimSpace(strings.Join(lines[end+1:], "\n")), nil
-}
-
 // set takes one field. Those that Orkas does not know are left for other programs.
-func (a *Agent) set(key, value *yaml.Node) error {
-	field := strings.ToLower(key.Value)
+func (a *Agent) set(key, value *yaml.Node) (err error) {
+	field := strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(key.Value))
 	if a.lines[field] != 0 {
-		return &Problem{a.path, key.Line, field + " is set twice: remove one"}
+		return &Problem{a.Path, key.Line, field + " is set twice: remove one"}
 	}
 	a.lines[field] = key.Line
-	if target := map[string]*string{"name": &a.Name, "description": &a.Description, "model": &a.Model}[field]; target != nil {
+	ok := true
+	switch field {
+	case "name", "description", "model":
+		target := map[string]*string{"name": &a.Name, "description": &a.Description, "model": &a.Model}[field]
 		if value.Decode(target) != nil {
 			return a.Problem(field, field+" must be text: put quotes around it")
 		}
 		*target = strings.Join(strings.Fields(*target), " ")
-	}
-	if field != "tools" {
+	case "interactive":
+		if a.Interactive, ok = forms.YesOrNo(value.Value); !ok {
+			return a.Problem(field, "interactive must be true or false")
+		}
+	case "maxturns":
+		if a.MaxSteps, err = strconv.Atoi(value.Value); err != nil || a.MaxSteps < 1 {
+			return a.Problem(field, key.Value+" must be a whole number from 1 up")
+		}
+	case "permissionmode":
+		if strings.EqualFold(value.Value, "plan") {
+			a.Denied = append(a.Denied, writingTools...)
+		}
+	case "tools", "allowedtools":
+		ok = a.setTools(value)
+	case "disallowedtools":
+		var names []string
+		names, ok = toolList(value)
+		a.Denied = append(a.Denied, translateTools(names, true)...)
+	default:
 		if strings.Contains(field, "tool") {
 			// Passing over it would give the agent tools that the user meant to keep from it.
 			return a.Problem(field, fmt.Sprintf("%s is not a field: list the tools that the agent may use in `tools`", key.Value))
 		}
-		return nil
 	}
-	// An empty value is no tools at all: a list is never widened.
-	listed := []string{value.Value}
-	if value.Kind != yaml.ScalarNode && value.Decode(&listed) != nil {
-		return a.Problem(field, "tools must be a list of names, such as [read_file, bash]")
+	if !ok {
+		return a.Problem(field, key.Value+" must be a list of names, such as [read_file, bash]")
 	}
-	a.Tools = append([]string{}, strings.FieldsFunc(strings.ToLower(strings.Join(listed, ",")), func(r rune) bool {
-		return r == ',' || r == ';' || unicode.IsSpace(r)
-	})...)
 	return nil
 }
 

@@ -30,14 +30,16 @@ const (
 
 // Config is config.toml.
 type Config struct {
-	Model     string              `toml:"model"`
-	Fallback  []string            `toml:"fallback"`
-	Providers map[string]Provider `toml:"providers"`
-	Models    map[string]Model    `toml:"models"`
-	Team      struct {
+	Model      string              `toml:"model"`
+	Fallback   []string            `toml:"fallback"`
+	ImageModel string              `toml:"image_model"`
+	Providers  map[string]Provider `toml:"providers"`
+	Models     map[string]Model    `toml:"models"`
+	Team       struct {
 		MaxParallel int `toml:"max_parallel"`
 		MaxSteps    int `toml:"max_steps"`
 	} `toml:"team"`
+	Web       Web    `toml:"web"`
 	Memory    Switch `toml:"memory"`
 	Evolution Switch `toml:"evolution"`
 
@@ -88,8 +90,13 @@ func Load(home string) (*Config, error) {
 
 // validate returns the key of a value that cannot be right, and why.
 func (c *Config) validate() (key []string, cause string) {
-	if _, _, ok := splitModel(c.Model); !ok && c.Model != "" {
-		return []string{"model"}, `must be "provider/model"`
+	for field, name := range map[string]string{"model": c.Model, "image_model": c.ImageModel} {
+		if _, _, ok := splitModel(name); !ok && name != "" {
+			return []string{field}, `must be "provider/model"`
+		}
+	}
+	if field, cause := c.Web.validate(); cause != "" {
+		return []string{"web", field}, cause
 	}
 	if slices.ContainsFunc(c.Fallback, func(name string) bool { _, _, ok := splitModel(name); return !ok }) {
 		return []string{"fallback"}, `must list models as "provider/model"`

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"orkas/internal/fetch"
 	"orkas/providers"
 )
 
@@ -30,7 +31,7 @@ func (s *Services) Providers() (names []string) {
 }
 
 // KeyOwners lists the names under which a key can be stored.
-func (s *Services) KeyOwners() []string { return s.Providers() }
+func (s *Services) KeyOwners() []string { return append(s.Providers(), fetch.Brave) }
 
 // address is the URL that the user has set for a provider, if any.
 func (s *Services) address(name string) string {
@@ -91,6 +92,8 @@ func (s *Services) Secrets() (keys []providers.Key) {
 		keys = append(keys, s.keys(name, slices.Concat(s.config.Providers[name].KeyEnv, providers.FindPreset(name).KeyEnv))...)
 		password(name, s.address(name))
 	}
+	keys = append(keys, s.keys(fetch.Brave, []string{braveKeyEnv})...)
+	password("web_search", s.config.Web.SearchURL)
 	password("the proxy", s.env.anyCase("HTTP_PROXY"))
 	password("the proxy", s.env.anyCase("HTTPS_PROXY"))
 	return keys

@@ -1,7 +1,7 @@
 package config
 
 import (
-	_ "embed"
+	"embed"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -9,50 +9,128 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
+
+	"go.yaml.in/yaml/v4"
+
+	"orkas/internal/home"
 )
 
-//go:embed agents/coder.md
-var builtinCoder string
+//go:embed agents/*.md
+var builtinFiles embed.FS
+
+var builtins = sync.OnceValue(func() (team Team) {
+	paths, _ := fs.Glob(builtinFiles, "agents/*.md")
+	for _, path := range paths {
+		text, _ := builtinFiles.ReadFile(path)
+		agent, err := parseAgent(path, string(text))
+		if err != nil {
+			panic(err)
+		}
+		agent.Path, team = "", append(team, agent)
+	}
+	return team
+})
 
 // Team is the agents that the commander can dispatch to, in order of name.
 type Team []*Agent
 
-// LoadTeam reads a home's agent files. The built-in coder is in the team unless a file has its name.
-func LoadTeam(home string) (Team, error) {
-	dir := filepath.Join(home, "agents")
-	entries, err := os.ReadDir(dir)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	var team Team
-	for _, entry := range entries {
-		if entry.IsDir() || strings.HasPrefix(entry.Name(), ".") || !strings.EqualFold(filepath.Ext(entry.Name()), ".md") {
-			continue
+func agentFolder(dir string) string { return filepath.Join(dir, "agents") }
+
+// LoadTeam reads a home's agent files, in subfolders too. A built-in agent is in the team unless a file has its name.
+func LoadTeam(dir string) (team Team, err error) {
+	err = filepath.WalkDir(agentFolder(dir)+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+			return nil
+		case err != nil:
+			return err
+		case entry.IsDir() && strings.HasPrefix(entry.Name(), "."):
+			return fs.SkipDir
+		case entry.IsDir(), strings.HasPrefix(entry.Name(), "."), !strings.EqualFold(filepath.Ext(path), ".md"):
+			return nil
 		}
-		path := filepath.Join(dir, entry.Name())
-		text, err := readText(path)
-		if err != nil {
-			return nil, err
-		}
-		agent, err := parseAgent(path, string(text))
-		if err != nil {
-			return nil, err
-		}
-		if other := team.Find(agent.Name); other != nil {
-			return nil, agent.Problem("name", fmt.Sprintf("%s has the name %q too: rename one of them", other.path, agent.Name))
+		agent, err := ReadAgent(path)
+		// A collection of agents has notes among them.
+		if problem, ok := errors.AsType[*Problem](err); ok && problem.Cause == noFrontMatter && (filepath.Dir(path) != agentFolder(dir) || strings.EqualFold(entry.Name(), "readme.md")) {
+			return nil
+		} else if err != nil {
+			return err
+		} else if other := team.Find(agent.Name); other != nil {
+			return agent.Problem("name", fmt.Sprintf("%s has the name %q too: rename one of them", other.Path, agent.Name))
 		}
 		team = append(team, agent)
-	}
-
-	coder, err := parseAgent("coder.md", builtinCoder)
+		return nil
+	})
 	if err != nil {
 		return nil, err
 	}
-	if team.Find(coder.Name) == nil {
-		team = append(team, coder)
+	for _, agent := range builtins() {
+		if team.Find(agent.Name) == nil {
+			team = append(team, agent)
+		}
 	}
 	slices.SortFunc(team, func(a, b *Agent) int { return strings.Compare(a.Name, b.Name) })
 	return team, nil
+}
+
+// ReadAgent reads one agent's file.
+func ReadAgent(path string) (*Agent, error) {
+	text, err := readText(path)
+	if err != nil {
+		return nil, err
+	}
+	return parseAgent(path, string(text))
+}
+
+// DraftAgent returns the agent whose file would hold the fields of draft.
+func DraftAgent(draft Agent) (*Agent, error) {
+	front, err := yaml.Marshal(draft)
+	if err == nil && draft.Tools != nil {
+		var tools []byte
+		tools, err = yaml.Marshal(map[string][]string{"tools": draft.Tools})
+		front = append(front, tools...)
+	}
+	if err != nil {
+		return nil, err
+	}
+	agent, err := parseAgent("", fmt.Sprintf("---\n%s---\n%s\n", front, strings.TrimSpace(draft.Prompt)))
+	if problem, ok := errors.AsType[*Problem](err); ok {
+		return nil, errors.New(problem.Cause)
+	} else if err == nil && len(agent.UnknownTools()) > 0 {
+		return nil, fmt.Errorf("there is no tool named %q: choose from %s", agent.UnknownTools()[0], strings.Join(ToolNames, ", "))
+	}
+	return agent, err
+}
+
+// UnknownTools are those in the agent's list that Orkas does not have.
+func (a *Agent) UnknownTools() []string {
+	return slices.DeleteFunc(slices.Clone(a.Tools), func(name string) bool { return slices.Contains(ToolNames, name) })
+}
+
+// PlaceFor returns where a new agent's file goes in a home. It refuses a name that one of the user's own files has.
+func PlaceFor(dir string, agent *Agent) (string, error) {
+	team, err := LoadTeam(dir)
+	if err != nil {
+		return "", err
+	}
+	path := filepath.Join(agentFolder(dir), agent.Name+".md")
+	_, absent := os.Lstat(path)
+	if other := team.Find(agent.Name); other != nil && other.Path != "" || absent == nil {
+		return "", fmt.Errorf("there is an agent named %s already: choose another name, or remove that one first", agent.Name)
+	}
+	return path, nil
+}
+
+// SaveAgent writes a new agent's file into a home.
+func SaveAgent(dir string, agent *Agent) (path string, err error) {
+	if path, err = PlaceFor(dir, agent); err == nil {
+		err = os.MkdirAll(filepath.Dir(path), 0o700)
+	}
+	if err != nil {
+		return "", err
+	}
+	return path, home.Replace(path, []byte(agent.Text))
 }
 
 // Find returns the agent with that name, in any letter case, or nil.

@@ -6,11 +6,9 @@ package control
 import (
 	"time"
 
-	"github.com/goccy/go-json"
+	"orkas/sandbox"
 
-	"orkas/events"
-	"orkas/internal/secrets"
-	"orkas/projections"
+	"github.com/goccy/go-json"
 )
 
 // Protocol changes whenever a client and a host could misunderstand each other.
@@ -36,6 +34,15 @@ type Call[Request, Answer any] string
 
 // Subject is where the call is sent.
 func (c Call[Request, Answer]) Subject() string { return prefix + string(c) }
+
+// Patience is how long to wait for an answer: usual, unless the call works through files or a whole conversation.
+func (c Call[Request, Answer]) Patience(usual time.Duration) time.Duration {
+	switch string(c) {
+	case string(Changes), string(Patch), string(Revert), string(Fork), string(Import), string(Delete):
+		return time.Hour
+	}
+	return usual
+}
 
 // Encode returns an answer as it travels.
 func (Call[Request, Answer]) Encode(answer Answer) ([]byte, error) {
@@ -66,105 +73,16 @@ const (
 	// Read answers with JSON lines: PageBytes of them or a little more, unless it reached the end.
 	Read Call[Range, []byte]   = "read"
 	Blob Call[BlobRef, []byte] = "blob"
+
+	Changes Call[TurnRef, TurnChanges]   = "changes"
+	Patch   Call[TurnRef, []byte]        = "patch"
+	Revert  Call[Reversal, []FileChange] = "revert"
+	Jobs    Call[Nothing, []sandbox.Job] = "jobs"
+	StopJob Call[string, Nothing]        = "stop-job"
+	Fork    Call[Branching, Listing]     = "fork"
+	Import  Call[Importing, Listing]     = "import"
+	Delete  Call[string, Nothing]        = "delete"
 )
 
 // PageBytes is the size of a full answer to Read.
 const PageBytes = 512 << 10
-
-// Nothing is the request or answer of a call that needs none.
-type Nothing struct{}
-
-// HostInfo describes a running host.
-type HostInfo struct {
-	PID      int       `json:"pid"`
-	Version  string    `json:"version"`
-	Build    string    `json:"build"`
-	Protocol int       `json:"protocol"`
-	Home     string    `json:"home"`
-	Started  time.Time `json:"started"`
-	// Conversations is how many have actors.
-	Conversations int `json:"conversations"`
-	// Foreground is set for `orkas serve`, which no client may replace.
-	Foreground bool `json:"foreground"`
-}
-
-// Opening asks for a conversation's floor to sit, so that the draft named by
-// Ticket can be proposed.
-type Opening struct {
-	Conversation string `json:"conversation"`
-	Ticket       string `json:"ticket"`
-	// Message is set if the draft is a message, which ends an interrupted turn or joins a running one.
-	Message bool `json:"message"`
-	// Terminal is nil when the draft will not set a turn running.
-	Terminal *Terminal `json:"terminal"`
-}
-
-// Terminal is what a turn takes from whoever asked for it.
-type Terminal struct {
-	Workspace string   `json:"workspace"`
-	Model     string   `json:"model"`
-	Environ   []string `json:"environ"`
-	// Keys are the stored ones, which the terminal decrypts because it can reach the keyring.
-	Keys secrets.Stored `json:"keys"`
-}
-
-// Opened answers an Opening.
-type Opened struct {
-	// Warnings are about settings that were passed over.
-	Warnings []string `json:"warnings"`
-}
-
-// Query picks conversations: by the start of an id if it has one, else the
-// newest of a workspace, or of all where that is empty too.
-type Query struct {
-	ID        string `json:"id"`
-	Workspace string `json:"workspace"`
-	Limit     int    `json:"limit"`
-}
-
-// State is what a conversation is doing.
-type State string
-
-// The states of a conversation.
-const (
-	Idle        State = "idle"
-	Running     State = "running"
-	Interrupted State = "interrupted"
-)
-
-// Listing is a conversation in brief.
-type Listing struct {
-	ID        string    `json:"id"`
-	State     State     `json:"state"`
-	Title     string    `json:"title"`
-	Workspace string    `json:"workspace"`
-	Model     string    `json:"model"`
-	Updated   time.Time `json:"updated"`
-	Turn      int       `json:"turn"`
-	// TurnSeq is the first event of the latest turn.
-	TurnSeq uint64 `json:"turn_seq"`
-}
-
-// Status is a conversation in full.
-type Status struct {
-	Listing
-	// Reason is why the turn is interrupted.
-	Reason string                `json:"reason,omitempty"`
-	Head   uint64                `json:"head"`
-	Floor  string                `json:"floor"`
-	Tasks  []projections.Task    `json:"tasks"`
-	Usage  events.Usage          `json:"usage"`
-	Agents []projections.Spender `json:"agents"`
-}
-
-// Range is the events of a conversation past After.
-type Range struct {
-	Conversation string `json:"conversation"`
-	After        uint64 `json:"after"`
-}
-
-// BlobRef names a blob.
-type BlobRef struct {
-	Conversation string `json:"conversation"`
-	Hash         string `json:"hash"`
-}

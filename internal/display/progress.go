@@ -37,6 +37,10 @@ type Progress struct {
 	calls projections.Calls
 	drawn int
 	frame int
+	// answer is the line of the latest message to the user, which is shown only if another follows it.
+	answer string
+	// held has the lines that came while a prompt had the screen, and is nil otherwise.
+	held *strings.Builder
 }
 
 // activity is one agent's row on the board.
@@ -65,8 +69,32 @@ func (p *Progress) Show(e *events.Event) {
 	if p.ticker != nil {
 		p.track(e, entry)
 	}
-	if worthALine(e, entry) {
+	switch {
+	case e.Kind == events.Message && e.AddressedTo(events.User):
+		p.draw(p.answer)
+		p.answer = p.colour.heading(entry) + " " + Safe(entry.Text) + "\n"
+	case e.Kind == events.TurnWaiting, e.Kind == events.Question, e.Kind == events.TurnEnded && e.Data.Status != events.Done:
+		p.draw(p.answer)
+		p.answer = ""
+	case worthALine(e, entry):
 		p.draw(p.colour.brief(entry) + "\n")
+	}
+}
+
+// Hold clears the board and leaves the screen to a prompt, until release is called.
+func (p *Progress) Hold() (release func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	board := p.board
+	p.board = nil
+	p.draw("")
+	p.board, p.held = board, &strings.Builder{}
+	return func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		lines := p.held.String()
+		p.held = nil
+		p.draw(lines)
 	}
 }
 
@@ -85,10 +113,14 @@ func (p *Progress) Close() {
 func worthALine(e *events.Event, entry projections.Entry) bool {
 	switch e.Kind {
 	case events.Message:
-		return e.From != events.User && !e.AddressedTo(events.User)
+		return e.From != events.User
+	case events.Aside, events.Delta, events.Thought:
+		return false
+	case events.ApprovalRequest:
+		return e.Data.Automatic
 	case events.ToolResult:
 		return entry.Failed && e.From != events.Floor
-	case events.TurnStarted, events.TurnEnded:
+	case events.TurnStarted, events.TurnEnded, events.TurnWaiting:
 		return false
 	case events.TurnInterrupted:
 		return e.Data.Status != events.Parked
@@ -108,16 +140,20 @@ func (p *Progress) track(e *events.Event, entry projections.Entry) {
 		row := p.board[e.Task]
 		row.tail = append(row.tail, []rune(e.Data.Text)...)
 		row.tail = row.tail[max(len(row.tail)-tailRunes, 0):]
-	case e.Kind == events.TaskEnded:
+	case e.Kind == events.TaskEnded, e.Kind == events.TaskPaused:
 		delete(p.board, e.Task)
 	case e.Kind == events.ToolCall:
 		set(e.Task, e.From, entry.Tool+" "+entry.Text)
+	case e.Kind == events.ApprovalRequest && p.board[e.Task] != nil:
+		p.board[e.Task].doing = "waiting for approval"
 	case projections.IsDispatch(e):
 		set(0, events.Commander, "waiting for the team")
 		set(e.Task, e.Recipient(), "queued")
-	case e.Kind == events.TaskStarted, e.Kind == events.ToolResult && len(p.calls.Open[e.Task]) == 0:
+	case projections.EndsCommandersPart(e), e.Kind == events.TurnClosing:
+		delete(p.board, 0)
+	case e.Kind == events.TaskStarted && e.Recipient() != events.Commander, e.Kind == events.ToolResult && len(p.calls.Open[e.Task]) == 0:
 		set(e.Task, e.Recipient(), thinking)
-	case e.Kind == events.Message && len(p.calls.Open[0]) == 0:
+	case e.Kind.Spoken() && e.Recipient() == events.Commander && (e.Task == 0 || e.Data.Call != "") && len(p.calls.Open[0]) == 0:
 		set(0, events.Commander, thinking)
 	}
 }
@@ -134,6 +170,10 @@ func (p *Progress) tick() {
 
 // draw erases the board, writes lines in its place and draws it again below them.
 func (p *Progress) draw(lines string) {
+	if p.held != nil {
+		p.held.WriteString(lines)
+		return
+	}
 	var screen strings.Builder
 	if p.drawn > 0 {
 		fmt.Fprintf(&screen, "\r\x1b[%dA\x1b[J", p.drawn)

@@ -52,9 +52,10 @@ type palette bool
 
 // The colours, as the parameters of a Select Graphic Rendition sequence.
 const (
-	bold = "1"
-	dim  = "2"
-	red  = "31"
+	bold  = "1"
+	dim   = "2"
+	red   = "31"
+	green = "32"
 )
 
 func paletteFor(w io.Writer) palette {

@@ -22,6 +22,8 @@ type Transcript struct {
 	colour palette
 	// Full shows reasoning, and tools' arguments and results whole.
 	Full bool
+	// Backstage shows what has no bubble in the chat, as Full does too.
+	Backstage bool
 	// Headings names the conversation whenever it changes.
 	Headings bool
 
@@ -36,7 +38,7 @@ func NewTranscript(out, screen io.Writer) *Transcript {
 // Write shows an unsealed event, if it is part of the chat.
 func (t *Transcript) Write(e *events.Event) error {
 	entry, ok := projections.Transcribe(e)
-	if !ok || entry.Role == projections.Speech && entry.Text == "" && !t.Full {
+	if !ok || !t.Full && (entry.Role == projections.Speech && entry.Text == "" || entry.Backstage && !t.Backstage) {
 		return nil
 	}
 	var text strings.Builder
@@ -46,7 +48,7 @@ func (t *Transcript) Write(e *events.Event) error {
 	}
 	heading, body := t.colour.heading(entry), entry.Text
 	switch {
-	case entry.Role == projections.Notice || entry.Role == projections.Action && !t.Full:
+	case entry.Role == projections.Notice && (!t.Full || e.Kind != events.ApprovalRequest), entry.Role == projections.Action && !t.Full:
 		heading, body = t.colour.brief(entry), ""
 	case entry.Role == projections.Outcome && !t.Full:
 		body = firstLines(body)

@@ -100,7 +100,7 @@ type asker struct {
 	spent    *events.Usage
 }
 
-var errEmpty = errors.New("the model's reply was empty: try again, or choose another model")
+var errEmpty = &providers.Error{Class: providers.Overload, Message: "the model's reply was empty: try again, or choose another model"}
 
 // reply asks again for one that broke off or was empty, which is safe because it has run no tool.
 func (a *asker) reply(request providers.Request) (providers.Answer, error) {

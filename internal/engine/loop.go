@@ -30,8 +30,8 @@ type Loop struct {
 	// outputs counts replies and summaries. work counts pieces of work, and steps the replies in this one.
 	outputs, work, steps int
 	// summaries is how many there have been since the last reply.
-	summaries int
-	due       bool
+	summaries   int
+	due, rested bool
 }
 
 // New starts a loop with a system prompt and the tools to offer.
@@ -52,6 +52,9 @@ func (l *Loop) Recall(request, answer string) {
 
 // Hear adds a request, which the model sees at its next step and keeps for as long as it works on it.
 func (l *Loop) Hear(seq uint64, text string) {
+	if l.rested {
+		l.work, l.rested = l.work+1, false
+	}
 	l.Note(seq, text)
 	l.unseen[len(l.unseen)-1].work = l.work
 	l.due, l.streak = true, streak{}
@@ -81,7 +84,7 @@ func (l *Loop) Replied(seq uint64, reply events.Data, manner Manners) {
 		l.callIDs[call.ID] = true
 	}
 	l.outputs, l.steps, l.summaries, l.window = l.outputs+1, l.steps+1, 0, reply.Window
-	l.due = len(reply.Calls) > 0 || len(l.unseen) > 0
+	l.due = len(reply.Calls) > 0 || l.asked()
 }
 
 // Summarised replaces the exchanges that a summary stands for.
@@ -111,7 +114,20 @@ func (l *Loop) Finished(id, text string, images []events.Image) {
 }
 
 // Rest ends the present piece of work: nothing is due until the next message.
-func (l *Loop) Rest() { l.due, l.work, l.steps, l.summaries = false, l.work+1, 0, 0 }
+func (l *Loop) Rest() { l.due, l.rested, l.steps, l.summaries, l.streak = false, true, 0, 0, streak{} }
+
+// Sleep has the results that are coming call for no reply, unless there is a request to answer.
+func (l *Loop) Sleep() { l.due = l.asked() }
+
+// Wake has the model go on from where it was.
+func (l *Loop) Wake() { l.due, l.rested = true, false }
+
+// HasContext reports whether there is anything to go on from.
+func (l *Loop) HasContext() bool { return len(l.history.entries) > 1 || len(l.unseen) > 0 }
+
+func (l *Loop) asked() bool {
+	return slices.ContainsFunc(l.unseen, func(in entry) bool { return in.work != 0 })
+}
 
 // Outputs is how many replies and summaries the model has given, and so names the next one.
 func (l *Loop) Outputs() int { return l.outputs }

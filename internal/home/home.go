@@ -60,6 +60,12 @@ func (h Home) Scratch() string { return h.path("scratch") }
 // Keys holds the stored keys, encrypted.
 func (h Home) Keys() string { return h.path("keys") }
 
+// Undo holds what turns changed in files.
+func (h Home) Undo() string { return h.path("undo") }
+
+// Cache holds the compiled PDF engine. It may be deleted at any time.
+func (h Home) Cache() string { return h.path("cache") }
+
 // Log is the host's log file.
 func (h Home) Log() string { return h.path("host.log") }
 

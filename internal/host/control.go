@@ -3,13 +3,10 @@ package host
 import (
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/goccy/go-json"
 	"github.com/nats-io/nats.go"
 
-	"orkas/actors/floor"
-	"orkas/events"
 	"orkas/internal/control"
 )
 
@@ -26,6 +23,14 @@ func (h *Host) serveControl() error {
 		serve(h, control.Heads, h.heads),
 		serve(h, control.Read, h.read),
 		serve(h, control.Blob, h.blob),
+		serve(h, control.Changes, h.changes),
+		serve(h, control.Patch, h.patch),
+		serve(h, control.Revert, h.revert),
+		serve(h, control.Jobs, h.jobs),
+		serve(h, control.StopJob, h.stopJob),
+		serve(h, control.Fork, h.fork),
+		serve(h, control.Import, h.importFile),
+		serve(h, control.Delete, h.remove),
 	)
 }
 
@@ -69,53 +74,11 @@ func serve[Request, Answer any](h *Host, call control.Call[Request, Answer], han
 
 func (h *Host) hello(control.Nothing) (control.HostInfo, error) {
 	info := h.info
-	info.Conversations = h.rooms.count()
+	info.Conversations, info.HasJobs = h.rooms.count(), h.shells.Busy()
 	return info, nil
 }
 
 func (h *Host) shutdown(control.Nothing) (control.Nothing, error) {
 	h.leave()
 	return control.Nothing{}, nil
-}
-
-// open makes sure that a conversation has a floor. One that has none gets a
-// room with the settings of this request.
-func (h *Host) open(request control.Opening) (opened control.Opened, err error) {
-	if !events.ValidID(request.Conversation) {
-		return opened, fmt.Errorf("%q is not the id of a conversation", request.Conversation)
-	}
-	if err := h.journal.Writable(); err != nil {
-		if h.journal.Failure() == nil && h.journal.HasRoom() {
-			h.leave() // space has been freed, so the next host can write
-			return opened, errNotNow
-		}
-		return opened, err
-	}
-	if s := h.rooms.get(request.Conversation); s != nil {
-		if request.Message && request.Terminal != nil {
-			opened.Warnings = s.differences(request.Terminal)
-		}
-		return opened, nil
-	}
-	if request.Message && time.Since(h.info.Started) < h.Reunion {
-		if cards, _ := h.journal.Matching(request.Conversation, 1); len(cards) > 0 && cards[0].Unfinished {
-			return opened, errNotNow
-		}
-	}
-	s := &sitting{
-		terms:  floor.Terms{Conversation: request.Conversation, Device: h.journal.Device(), Ticket: request.Ticket},
-		opened: make(chan error, 1),
-	}
-	if request.Terminal != nil {
-		if opened.Warnings, err = s.furnish(h.leaving, h.Home, request.Terminal); err != nil {
-			return opened, err
-		}
-	}
-	h.system.Root.Send(h.root, s)
-	select {
-	case err := <-s.opened:
-		return opened, err
-	case <-h.leaving.Done():
-		return opened, errNotNow
-	}
 }

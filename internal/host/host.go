@@ -18,13 +18,15 @@ import (
 	"orkas/internal/bus"
 	"orkas/internal/control"
 	"orkas/internal/home"
+	"orkas/internal/undo"
 	"orkas/internal/version"
 	"orkas/journal"
 	"orkas/providers"
+	"orkas/sandbox"
 )
 
 const (
-	// IdleTimeout is how long a background host stays without a client or a turn.
+	// IdleTimeout is how long a background host stays without a client, a turn or a background command.
 	IdleTimeout = 10 * time.Minute
 	// closeTimeout bounds the wait for actors, which a failed disk may have stuck.
 	closeTimeout = 3 * time.Second
@@ -53,6 +55,8 @@ type Host struct {
 	root      *actor.PID
 	rooms     roomTable
 	cooldowns providers.Cooldowns
+	shells    *sandbox.Shells
+	undo      *undo.Store
 	listener  net.Listener
 	// socket is the file that listener made.
 	socket os.FileInfo
@@ -62,6 +66,8 @@ type Host struct {
 	leave   context.CancelFunc
 	// calls is held, shared, by each control call that may use the journal.
 	calls sync.RWMutex
+	// removing keeps a room from opening while a conversation is added or deleted whole.
+	removing sync.RWMutex
 }
 
 // start opens the journal in dir and serves the home's socket. The caller holds the host lock, and must call wait.
@@ -79,6 +85,7 @@ func start(options Options, fs vfs.FS, dir string) (_ *Host, err error) {
 		h.journal, err = journal.Open(fs, dir, h.Log)
 		opened <- err
 	}()
+	h.shells, h.undo = sandbox.NewShells(h.Home.Scratch()), undo.Open(h.Home.Undo())
 	err = errors.Join(h.startBus(), <-opened)
 	if err == nil {
 		h.startActors()
@@ -150,7 +157,7 @@ func (h *Host) leaveWhenUnneeded() {
 	defer tick.Stop()
 	for busy, visits := time.Now(), uint64(0); h.reachable(); {
 		present, total := h.bus.Guests()
-		if h.IdleTimeout == 0 || present > 0 || total != visits || h.rooms.count() > 0 {
+		if h.IdleTimeout == 0 || present > 0 || total != visits || h.rooms.count() > 0 || h.shells.Busy() {
 			busy, visits = time.Now(), total
 		} else if time.Since(busy) >= h.IdleTimeout {
 			return
@@ -171,6 +178,7 @@ func (h *Host) release() (err error) {
 		h.system.Root.Stop(h.root)
 		h.system.Shutdown()
 	}
+	h.shells.Close()
 	if h.journal != nil {
 		if err = h.journal.Failure(); err == nil && h.rooms.count() == 0 {
 			h.calls.Lock()

@@ -27,16 +27,19 @@ func (h *Host) list(query control.Query) ([]control.Listing, error) {
 	}
 	listings := make([]control.Listing, len(cards))
 	for i, card := range cards {
-		state := control.Idle
-		if card.Unfinished {
+		state, live := control.Idle, !card.Interrupted && (card.Waiting || h.rooms.get(card.ID) != nil || slices.Contains(hadRoom, card.ID))
+		switch {
+		case !card.Unfinished:
+		case card.Asking:
+			state = control.Waiting
+		case live:
+			state = control.Running
+		default:
 			state = control.Interrupted
-			if !card.Interrupted && (h.rooms.get(card.ID) != nil || slices.Contains(hadRoom, card.ID)) {
-				state = control.Running
-			}
 		}
 		listings[i] = control.Listing{
 			ID: card.ID, State: state, Title: card.Title, Workspace: card.Workspace, Model: card.Model,
-			Updated: card.Updated, Turn: card.Turn, TurnSeq: card.TurnSeq,
+			Updated: card.Updated, Turn: card.Turn, TurnSeq: card.TurnSeq, Dormant: card.Unfinished && !live,
 		}
 	}
 	return listings, err
@@ -70,7 +73,7 @@ func (h *Host) describe(query control.Query) (control.Status, error) {
 	status := control.Status{
 		Listing: listing, Head: state.Head, Floor: state.Floor.Holder,
 		Tasks: append([]projections.Task{}, state.Ledger.Tasks...), Usage: *cmp.Or(state.Usage, &events.Usage{}),
-		Agents: append([]projections.Spender{}, state.Spenders...),
+		Agents: append([]projections.Spender{}, state.Spenders...), Asks: append([]projections.Ask{}, state.Asks.Open...), Budget: state.Floor.Budget,
 	}
 	if listing.State == control.Interrupted {
 		status.Reason = cmp.Or(state.Floor.Interruption, "the host ended while the turn ran")
@@ -104,4 +107,14 @@ func (h *Host) read(want control.Range) (page []byte, err error) {
 
 func (h *Host) blob(ref control.BlobRef) ([]byte, error) {
 	return h.journal.Blob(ref.Conversation, ref.Hash)
+}
+
+// atRest refuses a conversation that has a turn under way.
+func (h *Host) atRest(id string) error {
+	if h.rooms.get(id) == nil {
+		return nil
+	} else if cards, _ := h.journal.Matching(id, 1); len(cards) > 0 && (!cards[0].Unfinished || cards[0].Waiting || cards[0].Interrupted) {
+		return errNotNow // its room is just closing
+	}
+	return errors.New("a turn is running in that conversation: wait for it, or end it with `orkas stop`")
 }

@@ -1,21 +1,16 @@
 package host
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
 
-	"orkas/actors/commander"
 	"orkas/actors/floor"
 	"orkas/actors/toolrunner"
-	"orkas/actors/worker"
 	"orkas/events"
-	"orkas/internal/agent"
 	"orkas/internal/bus"
 	"orkas/internal/seat"
-	"orkas/internal/tools"
 	"orkas/projections"
 	"orkas/sandbox"
 )
@@ -37,13 +32,14 @@ type room struct {
 	ledger      projections.Ledger
 
 	floor *actor.PID
-	// crews holds the agent and the runner of each task; task 0 is the commander's.
-	crews   map[int][]*actor.PID
-	closing bool
+	crews map[int]crew
+	// approvals are for the room's own requests, as the turn closes.
+	approvals         toolrunner.Approvals
+	settling, closing bool
 }
 
 func newRoom(h *Host, s *sitting) *room {
-	return &room{host: h, sitting: s, crews: map[int][]*actor.PID{}}
+	return &room{host: h, sitting: s, crews: map[int]crew{}}
 }
 
 // Receive implements actor.Actor.
@@ -82,7 +78,9 @@ func (r *room) open() error {
 	}
 	r.chat = seat.Chat{Conn: h.bus.Conn, Feed: feed, Conversation: s.terms.Conversation}
 	r.seat = seat.New(r.chat, seat.Place{Name: events.Host}, r)
-	r.shell = sandbox.NewExecutor(s.policy, s.environ, h.Home.Scratch())
+	if r.approvals.Inherited = feed.Head(); s.policy != nil {
+		r.shell = h.shells.Executor(s.policy, s.environ, s.terms.Conversation)
+	}
 	r.floor = spawn(r.ctx, "floor", h.props(func() actor.Actor {
 		return &floor.Actor{Terms: s.terms, Journal: h.journal, Conn: h.bus.Conn, Log: log, Ready: func() { s.ready(nil) }}
 	}))
@@ -96,7 +94,12 @@ func (r *room) close() {
 	}
 	r.seat.Receive(r.ctx)
 	r.chat.Feed.Close()
-	r.shell.Close()
+	if r.shell != nil {
+		// There is nobody left to ask about what changed without consent.
+		if err := r.shell.Revert(r.shell.Close()); err != nil {
+			r.host.Log.Error().Err(err).Msg("put back guarded files")
+		}
+	}
 	if err := r.host.journal.Failure(); err != nil {
 		r.seat.Announce(events.Fault, err.Error())
 	}
@@ -111,6 +114,9 @@ func (r *room) Sees(e *events.Event) bool { return !e.Kind.ToolTraffic() }
 func (r *room) Apply(e *events.Event) {
 	r.turn.Apply(e)
 	r.ledger.Apply(e)
+	if r.settling {
+		r.approvals.Apply(e)
+	}
 	if e.Kind == events.TurnStarted {
 		r.turnStarted, r.seat.Turn = e.Time, e.Turn
 	}
@@ -118,53 +124,10 @@ func (r *room) Apply(e *events.Event) {
 
 // Act implements seat.Member.
 func (r *room) Act(*seat.Seat) {
-	var wanted []int
-	if r.running() {
-		wanted = append([]int{0}, r.ledger.Running...)
+	r.staff()
+	if r.running() && r.turn.Closing != nil && !r.settling {
+		r.settle()
 	}
-	for task, crew := range r.crews {
-		if !slices.Contains(wanted, task) {
-			delete(r.crews, task)
-			r.seat.Withdraw(r.failureID(task))
-			for _, pid := range crew {
-				r.ctx.Stop(pid)
-			}
-		}
-	}
-	for _, task := range wanted {
-		if _, hired := r.crews[task]; !hired {
-			r.crews[task] = r.hire(task)
-		}
-	}
-}
-
-func (r *room) hire(task int) []*actor.PID {
-	s, name := r.sitting, events.Commander
-	brief := s.brief(nil, r.turnStarted, &r.host.cooldowns)
-	newAgent := func() *agent.Agent { return commander.New(brief, s.team) }
-	if task != 0 {
-		name = r.ledger.Task(task).Assignee
-		definition := s.team.Find(name)
-		if definition == nil {
-			r.giveUp(task, "its agent file is gone")
-			return nil
-		}
-		brief = s.brief(definition, r.turnStarted, &r.host.cooldowns)
-		newAgent = func() *agent.Agent { return worker.New(brief, definition, task) }
-	}
-	bench := &toolrunner.Bench{
-		Task: task, Tools: brief.Tools, Workspace: tools.Workspace{Files: s.policy, Shell: r.shell},
-		Redactor: s.terms.Redactor, Inherited: r.chat.Feed.Head(),
-	}
-	return []*actor.PID{
-		r.spawnSeat("runner", events.Tools, task, func() seat.Member { return toolrunner.New(bench) }),
-		r.spawnSeat("agent", name, task, func() seat.Member { return newAgent() }),
-	}
-}
-
-func (r *room) spawnSeat(job, name string, task int, newMember func() seat.Member) *actor.PID {
-	chat, place := r.chat, seat.Place{Name: name, Turn: r.turn.Turn, Task: task}
-	return spawn(r.ctx, fmt.Sprint(job, task), r.host.props(func() actor.Actor { return seat.New(chat, place, newMember()) }))
 }
 
 // mourn handles the end of a child that the room did not stop: the floor's,
@@ -174,17 +137,11 @@ func (r *room) mourn(child *actor.PID) {
 		r.ctx.Stop(r.ctx.Self())
 	}
 	for task, crew := range r.crews {
-		if slices.ContainsFunc(crew, child.Equal) {
+		if slices.ContainsFunc(crew.pids, child.Equal) {
 			r.giveUp(task, "a fault in Orkas crashed it again and again; "+r.host.Home.Log()+" has the details")
 		}
 	}
 }
-
-func (r *room) giveUp(task int, reason string) {
-	r.seat.Propose(events.Event{ID: r.failureID(task), Kind: events.Failure, Task: task, Data: events.Data{Text: reason}})
-}
-
-func (r *room) failureID(task int) string { return fmt.Sprintf("lost.%d.%d", r.turn.Turn, task) }
 
 // suspend journals that the turn was put aside, so that it does not count as a crash.
 func (r *room) suspend() {

@@ -11,7 +11,6 @@ import (
 	"github.com/gofrs/flock"
 
 	"orkas/internal/home"
-	"orkas/sandbox"
 )
 
 // electionTimeout is how long a host that neither serves nor exits may keep its lock.
@@ -31,7 +30,6 @@ func Serve(ctx context.Context, options Options, ready func()) error {
 	}
 	defer lock.Close()
 	_ = os.WriteFile(lock.Path(), fmt.Append(nil, os.Getpid()), 0o600) // only for error messages
-	sandbox.Sweep(options.Home.Scratch())
 	// Pebble works by path. From inside its folder, it cannot reach into another
 	// host's journal if the home is deleted and made anew.
 	if err := errors.Join(options.Home.Furnish(), os.Chdir(options.Home.Journal())); err != nil {

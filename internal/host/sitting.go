@@ -9,16 +9,14 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"orkas/actors/floor"
-	"orkas/internal/agent"
+	"orkas/events"
 	"orkas/internal/config"
 	"orkas/internal/control"
 	"orkas/internal/home"
 	"orkas/internal/secrets"
 	"orkas/internal/tools"
-	"orkas/providers"
 	"orkas/sandbox"
 )
 
@@ -31,12 +29,16 @@ type sitting struct {
 	// opened takes the outcome of opening the room.
 	opened chan error
 
+	home         home.Home
 	config       *config.Config
 	team         config.Team
 	environ      config.Environ
 	services     *config.Services
+	toolServices *tools.Services
 	instructions string
 	policy       *sandbox.Policy
+	approve      control.Approve
+	warnings     []string
 }
 
 // ready answers whoever asked for the sitting. Only the first answer counts.
@@ -49,79 +51,138 @@ func (s *sitting) ready(err error) {
 
 // furnish reads the user's settings afresh, so that a fault in them is
 // reported before anything is journaled.
-func (s *sitting) furnish(ctx context.Context, dir home.Home, terminal *control.Terminal) (warnings []string, err error) {
-	home := string(dir)
-	s.environ = terminal.Environ
-	if s.config, err = config.Load(home); err != nil {
-		return nil, err
+func (s *sitting) furnish(ctx context.Context, terminal *control.Terminal) (err error) {
+	s.environ, s.approve = terminal.Environ, terminal.Approve
+	if s.config, err = config.Load(string(s.home)); err != nil {
+		return err
 	}
-	if s.team, err = config.LoadTeam(home); err != nil {
-		return nil, err
+	if s.team, err = config.LoadTeam(string(s.home)); err != nil {
+		return err
 	}
 	s.services = s.config.Services(s.environ, terminal.Keys)
 	if s.terms.Model, err = s.services.Choose(ctx, terminal.Model); err != nil {
-		return nil, err
+		return err
 	}
-	if _, warnings, err = s.services.Candidates(s.terms.Model); err != nil {
-		return nil, err
+	if _, s.warnings, err = s.services.Candidates(s.terms.Model); err != nil {
+		return err
 	}
-	if !filepath.IsAbs(terminal.Workspace) {
-		return nil, errors.New("the workspace must be an absolute path")
+	if err := errors.Join(s.confine(terminal), s.checkPrices(terminal.Budget)); err != nil {
+		return err
 	}
-	if s.policy, err = sandbox.NewPolicy(terminal.Workspace, home, s.environ.UserHome()); err != nil {
-		return nil, err
-	}
-	s.policy.Private = append(s.policy.Private, secrets.Open(dir).Hidden()...)
-	s.terms.Workspace, s.terms.MaxParallel = s.policy.Workspace, s.config.Team.MaxParallel
+	s.terms.Budget, s.terms.MaxParallel, s.terms.Team = terminal.Budget, s.config.Team.MaxParallel, map[string]bool{}
 	s.terms.Redactor = secrets.NewRedactor(s.services.Secrets())
-	instructions, passedOver := config.Instructions(s.terms.Workspace, func(dir, name string) (*os.File, error) {
-		return (&sandbox.Policy{Workspace: dir, Private: s.policy.Private}).Open(name)
-	})
-	s.instructions = s.terms.Redactor.Text(instructions)
-	return slices.Concat(warnings, passedOver, s.teamWarnings()), nil
+	for _, member := range s.team {
+		s.terms.Team[member.Name] = member.Interactive
+	}
+	s.readInstructions()
+	s.equip()
+	s.checkTeam()
+	return nil
 }
 
-// teamWarnings are faults in agent files that matter only if that agent is used.
-func (s *sitting) teamWarnings() (warnings []string) {
-	ordinary := tools.Ordinary()
-	for _, member := range s.team {
-		if _, _, err := s.services.Candidates(cmp.Or(member.Model, s.terms.Model)); err != nil {
-			warnings = append(warnings, member.Problem("model", err.Error()).Error())
+func (s *sitting) warn(err error) {
+	if err != nil {
+		s.warnings = append(s.warnings, err.Error())
+	}
+}
+
+func (s *sitting) confine(terminal *control.Terminal) error {
+	if !filepath.IsAbs(terminal.Workspace) {
+		return errors.New("the workspace must be an absolute path")
+	}
+	terms, err := config.Confinement(s.home, s.environ, terminal.Workspace)
+	if err != nil {
+		return err
+	}
+	terms.Attachments = terminal.Attachments
+	if s.policy, err = sandbox.NewPolicy(terms); err != nil {
+		return err
+	}
+	for _, path := range terminal.Attachments {
+		if _, err := s.policy.Resolve(path); err != nil {
+			return fmt.Errorf("%s is private to you or to Orkas, and cannot be attached", path)
 		}
-		for _, name := range member.Tools {
-			if ordinary.Find(name) == nil {
-				cause := fmt.Sprintf("there is no tool named %q; choose from %s", name, strings.Join(ordinary.Names(), ", "))
-				warnings = append(warnings, member.Problem("tools", cause).Error())
+	}
+	s.terms.Workspace, s.terms.Attachments = s.policy.Workspace, terminal.Attachments
+	return nil
+}
+
+// checkPrices refuses a budget in dollars that could not be kept.
+func (s *sitting) checkPrices(budget *events.Budget) error {
+	if budget == nil || budget.USD == 0 {
+		return nil
+	}
+	for _, member := range s.team {
+		for _, name := range []string{s.terms.Model, cmp.Or(member.Model, s.terms.Model)} {
+			candidates, _, _ := s.services.Candidates(name) // one that cannot be used costs nothing
+			for _, c := range candidates {
+				if !c.Facts().Priced() {
+					return fmt.Errorf("the price of %s is unknown, so a budget in dollars cannot be kept: "+
+						"set its input_price and output_price under [models.%q] in config.toml, or use --budget-tokens", c.Name, c.Name)
+				}
 			}
 		}
 	}
-	return warnings
+	return nil
 }
 
-// differences warns a terminal that joins this sitting's turn of what will not be as it asked.
-func (s *sitting) differences(terminal *control.Terminal) []string {
-	if terminal.Workspace == s.terms.Workspace && cmp.Or(terminal.Model, s.terms.Model) == s.terms.Model {
-		return nil
-	}
-	return []string{fmt.Sprintf("the message joins a turn that is running in %s, with %s", s.terms.Workspace, s.terms.Model)}
+func (s *sitting) readInstructions() {
+	text, warnings := config.Instructions(s.terms.Workspace, func(dir, name string) (*os.File, error) {
+		policy, err := s.policy, error(nil)
+		if dir != policy.Workspace {
+			terms, _ := config.Confinement(s.home, s.environ, dir) // it has just been read
+			if policy, err = sandbox.NewPolicy(terms); err != nil {
+				return nil, err
+			}
+		}
+		if policy.Guard(name, false) != "" {
+			return nil, errors.New("it leads to a shell start-up file")
+		}
+		return policy.Open(name)
+	})
+	s.instructions, s.warnings = s.terms.Redactor.Text(text), append(s.warnings, warnings...)
 }
 
-// brief is what the agent with this definition works with; the commander's is nil.
-func (s *sitting) brief(definition *config.Agent, turnStarted time.Time, cooldowns *providers.Cooldowns) agent.Brief {
-	model := s.terms.Model
-	brief := agent.Brief{
-		Workspace: s.terms.Workspace, TurnStarted: turnStarted, Instructions: s.instructions,
-		Tools: tools.Ordinary(), MaxSteps: s.config.Team.MaxSteps,
-		Model: func() (providers.Model, error) {
-			candidates, _, err := s.services.Candidates(model)
-			return providers.NewRotator(candidates, cooldowns), err
-		},
-	}
-	if definition != nil {
-		model = cmp.Or(definition.Model, model)
-		if definition.Tools != nil {
-			brief.Tools = brief.Tools.Only(definition.Tools)
+// checkTeam warns of faults in agent files that matter only if that agent is used.
+func (s *sitting) checkTeam() {
+	for _, member := range s.team {
+		if _, _, err := s.services.Candidates(cmp.Or(member.Model, s.terms.Model)); err != nil {
+			s.warn(member.Problem("model", err.Error()))
+		}
+		for _, name := range member.UnknownTools() {
+			s.warn(member.Problem("tools", fmt.Sprintf("there is no tool named %q; choose from %s", name, strings.Join(config.ToolNames, ", "))))
 		}
 	}
-	return brief
+}
+
+// admit tells a terminal that joins this sitting's turn what will not be as it asked, and refuses it where that would be unsafe or useless.
+func (s *sitting) admit(terminal *control.Terminal) (warnings []string, err error) {
+	unreadable := func(path string) bool { _, err := s.policy.Resolve(path); return err != nil }
+	switch {
+	case s.policy == nil: // it is only stopping a turn
+		return nil, errNotNow
+	case terminal.Budget != nil && (s.terms.Budget == nil || *terminal.Budget != *s.terms.Budget):
+		return nil, errors.New("a turn is running, and its budget cannot be changed: leave the budget out, or wait for the turn to end")
+	case slices.ContainsFunc(terminal.Attachments, unreadable):
+		return nil, errors.New("a turn is running, and cannot be given files from outside its workspace: wait for it to end, or copy them in")
+	case terminal.Workspace != s.terms.Workspace || cmp.Or(terminal.Model, s.terms.Model) != s.terms.Model:
+		warnings = append(warnings, fmt.Sprintf("the message joins a turn that is running in %s, with %s", s.terms.Workspace, s.terms.Model))
+	}
+	if s.approve == control.ApproveAll && terminal.Approve != control.ApproveAll {
+		warnings = append(warnings, "the message joins a turn that was started with --approve all")
+	}
+	return warnings, nil
+}
+
+// consent answers a request for approval where no person is to be asked.
+func (s *sitting) consent(attended func(conversation string) bool) (answer events.Status, why string) {
+	switch {
+	case s.approve == control.ApproveAll:
+		return events.AllowedOnce, "the run has --approve all"
+	case s.approve == control.ApproveAsk, s.approve == "" && attended(s.terms.Conversation):
+		return "", ""
+	case s.approve == control.ApproveDeny:
+		return events.Denied, "the run has --approve deny"
+	}
+	return events.Denied, "nobody is there to ask (--approve ask would wait for an answer)"
 }

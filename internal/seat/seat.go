@@ -9,6 +9,7 @@ import (
 	"context"
 	"fmt"
 	"runtime/debug"
+	"sync"
 
 	"github.com/asynkron/protoactor-go/actor"
 	"github.com/nats-io/nats.go"
@@ -28,6 +29,8 @@ type Chat struct {
 type Place struct {
 	Name       string
 	Turn, Task int
+	// Since is the event that set this work running. The seat is for that one spell of it: a task that runs again gets another.
+	Since uint64
 }
 
 // Member is the behaviour of a seated actor.
@@ -91,19 +94,25 @@ func (s *Seat) Receive(ctx actor.Context) {
 func (s *Seat) join(root *actor.RootContext, self *actor.PID) {
 	s.send = func(c continuation) { root.Send(self, c) }
 	life, cancel := context.WithCancel(context.Background())
-	past, stop := s.chat.Feed.Listen(s.member.Sees, func(e *events.Event) { root.Send(self, e) })
-	s.life, s.end = life, func() {
+	past, stop := s.chat.Feed.Listen(func(e *events.Event) bool { return s.member.Sees(e) || s.over(e) }, func(e *events.Event) { root.Send(self, e) })
+	s.life, s.end = life, sync.OnceFunc(func() {
 		cancel()
 		stop()
 		s.outbox.close()
-	}
+	})
 	for _, e := range past {
 		s.apply(e)
 	}
 }
 
+func (s *Seat) over(e *events.Event) bool {
+	return s.Task != 0 && e.Task == s.Task && e.Seq > s.Since && (e.Kind == events.TaskEnded || e.Kind == events.TaskPaused)
+}
+
 func (s *Seat) apply(e *events.Event) {
-	if e.Seq > s.seq {
+	if s.over(e) {
+		s.end()
+	} else if e.Seq > s.seq {
 		s.seq = e.Seq
 		s.Withdraw(e.ID)
 		s.member.Apply(e)

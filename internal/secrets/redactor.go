@@ -40,6 +40,13 @@ func (r Redactor) Data(data events.Data) events.Data {
 	for i := range data.Calls {
 		data.Calls[i].Arguments = r.Text(data.Calls[i].Arguments)
 	}
+	data.Steps, data.Concerns = slices.Clone(data.Steps), slices.Clone(data.Concerns)
+	for i := range data.Steps {
+		data.Steps[i].Title, data.Steps[i].Input = r.Text(data.Steps[i].Title), r.Text(data.Steps[i].Input)
+	}
+	for i := range data.Concerns {
+		data.Concerns[i].Pattern, data.Concerns[i].Reason = r.Text(data.Concerns[i].Pattern), r.Text(data.Concerns[i].Reason)
+	}
 	// Reasoning is signed, so it is kept whole or not at all.
 	if thought := data.Reasoning; thought != nil && r.Text(thought.Text+thought.Opaque) != thought.Text+thought.Opaque {
 		data.Reasoning = nil

@@ -7,13 +7,15 @@ import (
 	"io"
 	"os"
 	"strings"
+
+	"orkas/events"
 )
 
 const maxEditBytes = 64 << 20
 
 var editFileSignature = Signature{
 	Name:        "edit_file",
-	Description: "Replace an exact piece of text in a file. It must occur just once, unless replace_all is set.",
+	Description: "Replace an exact piece of text in a file that you have read. It must occur just once, unless replace_all is set.",
 	Params: []Param{
 		{Name: "path", Type: "string"},
 		{Name: "old_string", Type: "string"},
@@ -31,16 +33,13 @@ type editFileArgs struct {
 
 var errTooLargeToEdit = fmt.Errorf("edit_file handles files of up to %d MiB: change this one with the bash tool", maxEditBytes>>20)
 
-func editFile(_ context.Context, workspace Workspace, arguments string) (string, error) {
-	args, err := Parse[editFileArgs](editFileSignature, arguments)
-	if err != nil {
-		return "", err
-	}
+func editFile(ctx context.Context, w *Workspace, args editFileArgs) (Result, error) {
 	if args.Old == "" {
-		return "", errors.New("old_string is empty: give the text to replace, or create the file with write_file")
+		return Result{}, errors.New("old_string is empty: give the text to replace, or create the file with write_file")
 	}
 	var count int
-	err = workspace.Files.Update(args.Path, func(file *os.File) (edited []byte, err error) {
+	preview := fmt.Sprintf("replace\n%s\nwith\n%s", args.Old, args.New)
+	changed, err := w.update(ctx, args.Path, preview, func(file *os.File) (edited []byte, err error) {
 		if file == nil {
 			return nil, errors.New("no such file: check the name, or create it with write_file")
 		}
@@ -54,9 +53,9 @@ func editFile(_ context.Context, workspace Workspace, arguments string) (string,
 		return edited, err
 	})
 	if err != nil {
-		return "", err
+		return Result{}, err
 	}
-	return fmt.Sprintf("Edited %s (replacements: %d).", args.Path, count), nil
+	return Result{Text: fmt.Sprintf("Edited %s (replacements: %d).", args.Path, count), Files: []events.File{changed}}, nil
 }
 
 // apply splices bytes, so that all it does not replace stays as it was,

@@ -2,7 +2,6 @@ package tools
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -25,8 +24,6 @@ func readLines(ctx context.Context, lines *bufio.Reader, first, limit int) (stri
 			return "", fmt.Errorf("there are only %d lines: give a smaller offset", last)
 		case len(piece) == 0:
 			return string(part), nil
-		case bytes.IndexByte(piece, 0) >= 0:
-			return "", errors.New("this is a binary file, not text: inspect it with the bash tool")
 		case line < first:
 			skipped += countChars(piece)
 		case line-first < limit && len(part)+len(piece) <= maxReadBytes:

@@ -7,12 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"strings"
 
 	"orkas/events"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 // The most that one read returns.
@@ -23,7 +21,7 @@ const (
 
 var readFileSignature = Signature{
 	Name:        "read_file",
-	Description: "Read a text file in the workspace. A long file comes in parts, and the result says where the next one starts.",
+	Description: "Read a text file, PDF, docx, xlsx, pptx or image. A long one comes in parts, and the result says where the next starts.",
 	Params: []Param{
 		{Name: "path", Type: "string", Description: "Absolute, or relative to the workspace"},
 		{Name: "offset", Type: "integer", Description: "First line, from 1", Optional: true},
@@ -56,37 +54,72 @@ func ReadsUnder(prefix string, call events.Call) (rest string, span Span, ok boo
 	return rest, args.Span, ok && err == nil
 }
 
-func readFile(ctx context.Context, workspace Workspace, arguments string) (string, error) {
-	args, err := Parse[readFileArgs](readFileSignature, arguments)
-	if err != nil {
-		return "", err
-	}
+func readFile(ctx context.Context, w *Workspace, args readFileArgs) (Result, error) {
 	byLines, byChars := args.Offset != 0 || args.Limit != 0, args.Span != Span{}
 	switch {
 	case min(args.Offset, args.Limit, args.Start, args.End) < 0:
-		return "", errors.New("offset and limit count lines from 1, and start_char and end_char characters from 0: give positive numbers")
+		return Result{}, errors.New("offset and limit count lines from 1, and start_char and end_char characters from 0: give positive numbers")
 	case byLines && byChars:
-		return "", errors.New("give either offset and limit, or start_char and end_char")
+		return Result{}, errors.New("give either offset and limit, or start_char and end_char")
 	case args.End != 0 && args.End <= args.Start:
-		return "", errors.New("end_char must be past start_char")
+		return Result{}, errors.New("end_char must be past start_char")
 	}
-	file, err := workspace.Files.Open(args.Path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return "", fmt.Errorf("%w. Check the name, or list the folder with the bash tool", err)
-	} else if err != nil {
-		return "", err
+	opened, err := w.open(ctx, args.Path)
+	if err != nil {
+		return Result{}, err
 	}
-	defer file.Close()
-
-	text := transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
-	var part string
-	if byChars {
-		part, err = readChars(ctx, bufio.NewReader(text), args.Span)
-	} else {
-		part, err = readLines(ctx, bufio.NewReader(text), max(args.Offset, 1), cmp.Or(args.Limit, defaultReadLines))
+	defer opened.file.Close()
+	// The stamp comes first, so that a change during the read makes it stale.
+	stamp, err := stampOf(opened.file, opened.size)
+	if err != nil {
+		return Result{}, err
+	}
+	result := Result{Files: []events.File{{Path: opened.name, Stamp: stamp}}}
+	document, err := w.Documents.Open(ctx, opened.file, opened.size, args.Path)
+	switch {
+	case err != nil:
+	case document.Image != nil:
+		result.Text, result.Images = "The image "+opened.name, []events.Image{*document.Image}
+	case byChars:
+		result.Text, err = readChars(ctx, bufio.NewReader(document.Text), args.Span)
+	default:
+		result.Text, err = readLines(ctx, bufio.NewReader(document.Text), max(args.Offset, 1), cmp.Or(args.Limit, defaultReadLines))
 	}
 	if err != nil {
-		return "", fmt.Errorf("%s: %w", args.Path, err)
+		return Result{}, fmt.Errorf("%s: %w", args.Path, err)
 	}
-	return cmp.Or(part, "(the file is empty)"), nil
+	if result.Text = cmp.Or(result.Text, "(the file is empty)"); document.Note() != "" {
+		result.Text += "\n" + document.Note()
+	}
+	return result, nil
+}
+
+type openedFile struct {
+	file *os.File
+	name string
+	size int64
+}
+
+func (w *Workspace) open(ctx context.Context, path string) (openedFile, error) {
+	absolute, _, err := w.reach(ctx, path, false, "")
+	if err != nil {
+		return openedFile{}, err
+	}
+	file, err := w.Files.Open(path)
+	if err != nil {
+		return openedFile{}, missing(err)
+	}
+	info, err := file.Stat()
+	if err != nil {
+		return openedFile{}, errors.Join(err, file.Close())
+	}
+	return openedFile{file, w.name(absolute), info.Size()}, nil
+}
+
+// missing adds the remedy to an error that says that there is no such file.
+func missing(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%w. Check the name, or look for it with search_files", err)
+	}
+	return err
 }

@@ -23,7 +23,9 @@ type Param struct {
 	Name        string `json:"-"`
 	Type        string `json:"type"`
 	Description string `json:"description,omitempty"`
-	Optional    bool   `json:"-"`
+	// Items is the JSON Schema of an array's elements.
+	Items    string `json:"-"`
+	Optional bool   `json:"-"`
 }
 
 // Spec offers the tool to a model.
@@ -32,6 +34,9 @@ func (s Signature) Spec() providers.ToolSpec {
 	var properties, required []string
 	for _, param := range s.Params {
 		property, _ := json.Marshal(param) // strings always encode
+		if param.Items != "" {
+			property = fmt.Appendf(property[:len(property)-1], `,"items":%s}`, param.Items)
+		}
 		properties = append(properties, fmt.Sprintf("%q:%s", param.Name, property))
 		if !param.Optional {
 			required = append(required, fmt.Sprintf("%q", param.Name))

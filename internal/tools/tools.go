@@ -5,13 +5,15 @@ import (
 	"context"
 	"slices"
 
-	"orkas/sandbox"
+	"orkas/events"
 )
 
-// Workspace is the tools' only way to the machine.
-type Workspace struct {
-	Files *sandbox.Policy
-	Shell *sandbox.Executor
+// Result is what a call gives the model. Files is kept beside an error too.
+type Result struct {
+	Text   string
+	Images []events.Image
+	// Files are those that the call read or wrote.
+	Files []events.File
 }
 
 // Tool is something that a model can call.
@@ -20,26 +22,49 @@ type Tool struct {
 	// ReadOnly calls change nothing, so they may run side by side, and again after a crash.
 	ReadOnly bool
 	// Run is given the arguments as the model wrote them. Its error is shown to
-	// the model, and says what to do next.
-	Run func(ctx context.Context, workspace Workspace, arguments string) (string, error)
+	// the model, and says what to do next. It asks for any consent before it changes anything.
+	Run func(ctx context.Context, w *Workspace, arguments string) (Result, error)
+}
+
+// define makes a tool of a function that takes checked arguments.
+func define[Args any](signature Signature, readOnly bool, run func(context.Context, *Workspace, Args) (Result, error)) Tool {
+	return Tool{signature, readOnly, func(ctx context.Context, w *Workspace, arguments string) (Result, error) {
+		args, err := Parse[Args](signature, arguments)
+		if err != nil {
+			return Result{}, err
+		}
+		return run(ctx, w, args)
+	}}
 }
 
 // Set is the tools that one agent has.
 type Set []Tool
 
-// Ordinary returns the tools that an agent has unless its file lists some.
-func Ordinary() Set {
-	return Set{
-		{Signature: readFileSignature, ReadOnly: true, Run: readFile},
-		{Signature: writeFileSignature, Run: writeFile},
-		{Signature: editFileSignature, Run: editFile},
-		{Signature: bashSignature, Run: bash},
+// Ordinary returns the tools that an agent has unless its file lists some, leaving out those whose service is not set up.
+func Ordinary(services *Services) Set {
+	set := Set{
+		define(readFileSignature, true, readFile),
+		define(writeFileSignature, false, writeFile),
+		define(editFileSignature, false, editFile),
+		define(statFileSignature, true, statFile),
+		define(searchFilesSignature, true, searchFiles),
+		define(grepFilesSignature, true, grepFiles),
+		define(bashSignature, false, bash),
+		define(jobsSignature, false, jobs),
+		define(webFetchSignature, true, webFetch),
 	}
+	if services.Search != nil {
+		set = append(set, define(webSearchSignature, true, webSearch))
+	}
+	if services.Draw != nil {
+		set = append(set, define(generateImageSignature, false, generateImage))
+	}
+	return set
 }
 
-// Only returns the tools that have one of the names.
-func (s Set) Only(names []string) Set {
-	return slices.DeleteFunc(slices.Clone(s), func(t Tool) bool { return !slices.Contains(names, t.Name) })
+// Only returns the tools whose names are allowed.
+func (s Set) Only(allowed func(name string) bool) Set {
+	return slices.DeleteFunc(slices.Clone(s), func(t Tool) bool { return !allowed(t.Name) })
 }
 
 // Find returns the tool with that name, or nil.
@@ -48,13 +73,4 @@ func (s Set) Find(name string) *Tool {
 		return &s[i]
 	}
 	return nil
-}
-
-// Names lists the tools.
-func (s Set) Names() []string {
-	names := make([]string, len(s))
-	for i, tool := range s {
-		names[i] = tool.Name
-	}
-	return names
 }

@@ -4,11 +4,13 @@ import (
 	"context"
 	"fmt"
 	"os"
+
+	"orkas/events"
 )
 
 var writeFileSignature = Signature{
 	Name:        "write_file",
-	Description: "Create a file in the workspace, with any missing folders, or replace all of one.",
+	Description: "Create a file, with any missing folders, or replace all of one that you have read.",
 	Params: []Param{
 		{Name: "path", Type: "string"},
 		{Name: "content", Type: "string"},
@@ -20,14 +22,14 @@ type writeFileArgs struct {
 	Content string `json:"content"`
 }
 
-func writeFile(_ context.Context, workspace Workspace, arguments string) (string, error) {
-	args, err := Parse[writeFileArgs](writeFileSignature, arguments)
+func writeFile(ctx context.Context, w *Workspace, args writeFileArgs) (Result, error) {
+	return w.write(ctx, args.Path, args.Content, []byte(args.Content))
+}
+
+func (w *Workspace) write(ctx context.Context, path, preview string, content []byte) (Result, error) {
+	file, err := w.update(ctx, path, preview, func(*os.File) ([]byte, error) { return content, nil })
 	if err != nil {
-		return "", err
+		return Result{}, err
 	}
-	err = workspace.Files.Update(args.Path, func(*os.File) ([]byte, error) { return []byte(args.Content), nil })
-	if err != nil {
-		return "", err
-	}
-	return fmt.Sprintf("Wrote %d bytes to %s.", len(args.Content), args.Path), nil
+	return Result{Text: fmt.Sprintf("Wrote %d bytes to %s.", len(content), path), Files: []events.File{file}}, nil
 }

@@ -1,0 +1,79 @@
+package floor
+
+import (
+	"errors"
+
+	"orkas/events"
+	"orkas/internal/forms"
+	"orkas/projections"
+)
+
+// ask puts a question to the user, and blocks the task that it is for.
+func (c *Chair) ask(question events.Event) {
+	question.To = []string{events.User}
+	c.commit(question)
+	if task := c.State.Ledger.Task(question.Task); task != nil {
+		c.announce(events.TaskPaused, task.Index, events.Data{Status: events.Blocked}, task.Assignee)
+	}
+}
+
+// takeAnswer commits the user's message as the answer to a question.
+func (c *Chair) takeAnswer(message events.Event, question projections.Ask) (err error) {
+	if message.Data.Arguments, err = forms.Fill(question.Fields, message.Data.Text); err != nil {
+		return err
+	}
+	if err := c.carryOn(message.ID); err != nil {
+		return err
+	}
+	message.To, message.Task, message.Data.Call, message.Data.Answers = []string{question.From}, question.Task, question.Call, question.Seq
+	c.commit(message)
+	if task := c.State.Ledger.Task(question.Task); task != nil && task.Assignee == events.User {
+		c.announce(events.TaskEnded, task.Index, events.Data{Status: events.Done, Text: events.Clip(message.Data.Answer(), projections.OutputBytes)}, events.User)
+	}
+	return nil
+}
+
+// requestApproval commits a request and, unless it takes a person, its answer.
+func (c *Chair) requestApproval(request events.Event, agent string) {
+	answer, why := events.AllowedOnce, "the user allowed it for this run"
+	if closing := c.State.Floor.Closing; closing != nil && closing.Status == events.Stopped {
+		answer, why = events.Denied, "the turn was stopped"
+	} else if !c.State.Asks.Covers(request.Data.Concerns) {
+		answer, why = c.Consent()
+	}
+	request.To, request.Data.Automatic = []string{events.User, agent}, answer != ""
+	if c.commit(request); answer != "" {
+		c.commit(approval(*c.State.Asks.Find(c.State.Head), events.Floor, answer, why))
+	}
+}
+
+func approval(request projections.Ask, from string, answer events.Status, why string) events.Event {
+	return events.Event{
+		Kind: events.Approval, From: from, To: []string{events.Tools, request.From}, Task: request.Task,
+		Data: events.Data{Call: request.Call, Answers: request.Seq, Status: answer, Text: why},
+	}
+}
+
+// approve commits the user's answer to a request, and settles the others that it covers.
+func (c *Chair) approve(draft events.Event) error {
+	asks, answer := &c.State.Asks, draft.Data.Status
+	request := asks.Find(draft.Data.Answers)
+	switch {
+	case answer != events.AllowedOnce && answer != events.AllowedForRun && answer != events.Denied:
+		return errors.New("an approval is allowed_once, allowed_for_run or denied")
+	case request == nil || request.Kind != events.ApprovalRequest:
+		return nil // another window has answered
+	}
+	e := approval(*request, events.User, answer, draft.Data.Text)
+	if err := c.carryOn(draft.ID); err != nil {
+		return err
+	}
+	e.ID = draft.ID
+	c.commit(e)
+	for _, other := range asks.Of(events.ApprovalRequest) {
+		if asks.Covers(other.Concerns) {
+			c.commit(approval(other, events.Floor, events.AllowedOnce, "the user allowed it for this run"))
+		}
+	}
+	return nil
+}
