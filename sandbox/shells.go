@@ -22,6 +22,9 @@ const (
 	outputFolder = "output"
 )
 
+// tempKind starts the name of each temporary folder.
+const tempKind = "orkas"
+
 // A workspace's logs are kept this long, and the newest so many.
 const (
 	logLifetime = 7 * 24 * time.Hour
@@ -44,7 +47,10 @@ type Shells struct {
 // clears what an earlier host left there. No other Shells may be using it.
 func NewShells(scratch string) *Shells {
 	s := &Shells{scratch: realPath(scratch), sites: map[string]*site{}}
-	removeTemp(filepath.Join(s.scratch, tempFolder))
+	stale, _ := fs.Glob(os.DirFS(s.scratch), tempFolder+"/"+tempKind+"-*")
+	for _, name := range stale {
+		removeTemp(filepath.Join(s.scratch, name))
+	}
 	folders, _ := os.ReadDir(filepath.Join(s.scratch, outputFolder))
 	for _, folder := range folders {
 		sweepLogs(filepath.Join(s.scratch, outputFolder, folder.Name()), nil)
@@ -103,7 +109,7 @@ func (s *Shells) enter(workspace string) (*site, error) {
 	at := s.sites[workspace]
 	if at == nil {
 		at = &site{
-			workspace: workspace, temp: filepath.Join(s.scratch, tempFolder, newName("t")),
+			workspace: workspace, temp: filepath.Join(s.scratch, tempFolder, newName(tempKind)),
 			cache: s.folder(cacheFolder, workspace), outputs: s.folder(outputFolder, workspace),
 		}
 		for _, dir := range []string{own(at.temp), own(at.cache), at.outputs} {

@@ -39,7 +39,7 @@ func busyChair() *Chair {
 func TestARetriedDraftIsNotASecondEvent(t *testing.T) {
 	c := newChair()
 	first, again := propose(c, events.User, ask), propose(c, events.User, ask)
-	if first != (events.Receipt{Seq: 1, Turn: 1}) || again != first || c.State.Head != 2 {
+	if first != (events.Receipt{Seq: 1, Turn: 1, TurnSeq: 1}) || again != first || c.State.Head != 2 {
 		t.Errorf("receipts %+v and %+v, with %d events", first, again, c.State.Head)
 	}
 }
@@ -67,6 +67,8 @@ func TestNobodyDoesAnothersPart(t *testing.T) {
 		"a worker speaking as commander":  {"coder", events.Event{Kind: events.Failure, From: events.Commander}},
 		"a worker stopping the turn":      {"coder", events.Event{Kind: events.Stop, Task: 1}},
 		"a result that no call asked for": {events.Tools, events.Event{Kind: events.ToolResult, Task: 1, Data: events.Data{Call: "z"}}},
+		"a worker delegating":             {"coder", events.Event{Kind: events.Plan, Task: 1}},
+		"an agent approving":              {events.Commander, events.Event{Kind: events.Approval, Data: events.Data{Status: events.AllowedOnce}}},
 		"a user ending a task":            {events.User, events.Event{Kind: events.TaskEnded, Task: 1}},
 	} {
 		c := busyChair()

@@ -118,6 +118,7 @@ func randomDraft(rng *rand.Rand, state *projections.State) (from string, draft e
 	case n < 22:
 		draft.Kind = events.Failure
 	case n < 40:
+		draft.Data.Call = ""
 		draft.Kind, draft.Data.Usage = events.ModelReply, &events.Usage{InputTokens: n, CostUSD: &cost}
 		for range 1 + rng.IntN(4) {
 			draft.Data.Calls = append(draft.Data.Calls, events.Call{ID: fmt.Sprint(rng.Int()), Tool: "t"})

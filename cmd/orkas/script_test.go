@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -22,6 +24,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"orkas/internal/scripted"
+	"orkas/sandbox"
 )
 
 const testKey = "sk-test-0123456789abcdef"
@@ -50,6 +53,7 @@ func TestMain(m *testing.M) {
 
 // TestScripts runs testdata/*.txtar. Each starts in the folder "project", with
 // Orkas's home in "home", and its file "model" played by a scripted server.
+// Its folder "site" is served at $SITE.
 func TestScripts(t *testing.T) { runScripts(t, "testdata") }
 
 var wires = []string{"chat", "responses", "anthropic"}
@@ -83,7 +87,9 @@ func runScripts(t *testing.T, dir string, variables ...string) {
 			},
 		},
 		Condition: func(name string) (bool, error) {
-			if name != "mounts" {
+			if name == "namespaces" {
+				return sandbox.Probe() == sandbox.Namespaces, nil
+			} else if name != "mounts" {
 				return false, fmt.Errorf("unknown condition %q", name)
 			}
 			return exec.Command("unshare", "-Urm", "mount", "-t", "tmpfs", "none", os.TempDir()).Run() == nil, nil
@@ -106,8 +112,11 @@ func environment(work, modelURL string) []string {
 }
 
 func setUpScript(env *testscript.Env, variables []string) error {
+	site := httptest.NewServer(http.FileServer(http.Dir(filepath.Join(env.WorkDir, "site"))))
+	env.Defer(site.Close)
+	env.Setenv("SITE", site.URL)
 	script, _ := os.ReadFile(filepath.Join(env.WorkDir, "model"))
-	server, err := scripted.Start(string(script))
+	server, err := scripted.Start(strings.NewReplacer("$SITE", site.URL, "$WORK", env.WorkDir).Replace(string(script)))
 	if err != nil {
 		return err
 	}
@@ -118,6 +127,10 @@ func setUpScript(env *testscript.Env, variables []string) error {
 		if err := os.WriteFile(settings, []byte(os.Expand(string(text), env.Getenv)), 0o600); err != nil {
 			return err
 		}
+	}
+	documents, err := filepath.Abs("../../internal/documents/testdata")
+	if env.Setenv("DOCUMENTS", documents); err != nil {
+		return err
 	}
 	env.Cd = filepath.Join(env.WorkDir, "project")
 	env.Defer(func() {
@@ -206,7 +219,7 @@ func killHost(ts *testscript.TestScript, _ bool, _ []string) {
 	}
 }
 
-// model holding NAME N | release NAME | asked WHEN N | last FIELD VALUE | keys WHEN KEY...
+// model holding NAME N | release NAME | asked WHEN N | last FIELD VALUE | keys WHEN KEY... | order WHEN...
 func model(ts *testscript.TestScript, _ bool, args []string) {
 	server := ts.Value("model").(*scripted.Server)
 	switch args[0] {
@@ -228,6 +241,16 @@ func model(ts *testscript.TestScript, _ bool, args []string) {
 		want, _ := strconv.Atoi(args[2])
 		if eventually(func() bool { return asked() >= want }); asked() != want {
 			ts.Fatalf("%q had %d requests, want %d", args[1], asked(), want)
+		}
+	case "order":
+		var whens []string
+		for _, r := range server.Requests() {
+			if slices.Contains(args[1:], r.When) {
+				whens = append(whens, r.When)
+			}
+		}
+		if !slices.Equal(whens, args[1:]) {
+			ts.Fatalf("the requests were %q", whens)
 		}
 	case "keys":
 		var keys []string

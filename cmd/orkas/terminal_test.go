@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -18,13 +19,14 @@ import (
 
 // terminal runs the binary in one home and workspace.
 type terminal struct {
-	t     *testing.T
+	t     testing.TB
+	home  string
 	model *scripted.Server
 	dir   string
 	env   []string
 }
 
-func newTerminal(t *testing.T, script string) *terminal {
+func newTerminal(t testing.TB, script string) *terminal {
 	server, err := scripted.Start(script)
 	if err != nil {
 		t.Fatal(err)
@@ -35,7 +37,7 @@ func newTerminal(t *testing.T, script string) *terminal {
 			t.Error(err)
 		}
 	})
-	return &terminal{t: t, model: server, dir: t.TempDir(), env: environment(work, server.URL)}
+	return &terminal{t: t, home: filepath.Join(work, "home"), model: server, dir: t.TempDir(), env: environment(work, server.URL)}
 }
 
 func (tm *terminal) command(args ...string) *exec.Cmd {

@@ -12,7 +12,7 @@ import (
 
 func homeWith(t *testing.T, files map[string]string) string {
 	home := t.TempDir()
-	_ = os.Mkdir(filepath.Join(home, "agents"), 0o700)
+	_ = os.MkdirAll(filepath.Join(home, "agents", "set"), 0o700)
 	for name, content := range files {
 		if err := os.WriteFile(filepath.Join(home, name), []byte(content), 0o600); err != nil {
 			t.Fatal(err)
@@ -95,7 +95,7 @@ func TestAnAgentFileHoweverItIsSaved(t *testing.T) {
 			t.Fatalf("%q: %v", text, err)
 		}
 		a := team.Find("reviewer")
-		if got := fmt.Sprintf("%v %q %v %q", team.Names(), a.Description, a.Tools, a.Prompt); got != `[coder reviewer] "Reviews code." [read_file bash] "Be strict.\n---\nAnd fair."` {
+		if got := fmt.Sprintf("%v %q %v %q", team.Names(), a.Description, a.Tools, a.Prompt); got != `[analyst coder researcher reviewer tutor writer] "Reviews code." [read_file bash] "Be strict.\n---\nAnd fair."` {
 			t.Errorf("%q: got %s", text, got)
 		}
 	}
@@ -104,7 +104,7 @@ func TestAnAgentFileHoweverItIsSaved(t *testing.T) {
 func TestAnEmptyToolListIsNotEveryTool(t *testing.T) {
 	for _, tools := range []string{"", "[]"} {
 		team, err := LoadTeam(homeWith(t, map[string]string{"agents/coder.md": "---\ndescription: Mine.\ntools: " + tools + "\n---"}))
-		if err != nil || len(team) != 1 || team[0].Tools == nil || len(team[0].Tools) > 0 {
+		if err != nil || team.Find("coder").Allows("read_file") {
 			t.Errorf("tools: %s gives %+v, %v", tools, team, err)
 		}
 	}
@@ -112,13 +112,13 @@ func TestAnEmptyToolListIsNotEveryTool(t *testing.T) {
 
 func TestABadAgentFileNamesItsLine(t *testing.T) {
 	for text, want := range map[string]string{
-		"Just a prompt.":      "b.md:1: an agent file starts with front matter",
-		"":                    "b.md:1: an agent file starts with front matter",
-		"---\nname: b\n":      "b.md:1: the front matter never ends",
-		"---\n---\n":          "b.md:2: the front matter must be",
-		"---\nname: b\n---\n": "b.md:1: the description is missing",
-		"---\nname: b\ndescription: When: now\n---":   "b.md:3: the front matter is not valid YAML",
-		"---\nname: b\ndescription: [d\n---":          "b.md:3: the front matter is not valid YAML",
+		"Just a prompt.":                      "b.md:1: an agent file starts with front matter",
+		"":                                    "b.md:1: an agent file starts with front matter",
+		"---\nname: b\n":                      "b.md:1: the front matter never ends",
+		"---\n---\n":                          "b.md:2: the front matter must be",
+		"---\nname: b\n---\n":                 "b.md:1: the description is missing",
+		"---\nname: b\ncolor: When: now\n---": "b.md:3: the front matter is not valid YAML",
+		"---\nname: b\ndescription: [d\n---":  "b.md:3: the front matter is not valid YAML",
 		"---\nname: b\n\ndescription: \"d\" e\n---":   "b.md:4: the front matter is not valid YAML",
 		"---\nname: b\ndescription: \x1b[1md\n---":    "b.md:3: this line has the invisible character U+001B",
 		"---\ndescription: d\ntool: [read_file]\n---": "b.md:3: tool is not a field",
@@ -127,14 +127,40 @@ func TestABadAgentFileNamesItsLine(t *testing.T) {
 		"---\ndescription: d\nname: b.c >\n---":       "b.md:3: the name",
 		"---\ndescription: d\nname: _floor\n---":      "b.md:3: the name",
 		"---\ndescription: d\nname: a\n---":           `a.md has the name "a" too`,
-		"---\ndescription: d\nmodel: big\n---":        "b.md:3: model must be",
-		"---\ndescription: d\ntools: {a: true}\n---":  "b.md:3: tools must be a list",
+		"---\ndescription: d\nmodel: big/\n---":       "b.md:3: model must be",
+		"---\ndescription: d\ntools: {a: [b]}\n---":   "b.md:3: tools must be a list",
 		"---\ntools: a\ntools: b\n---":                "b.md:3: tools is set twice",
 		"---\ndescription: d\n---\ncaf\xe9":           "b.md:4: this is not UTF-8",
 	} {
 		_, err := LoadTeam(homeWith(t, map[string]string{"agents/a.md": "---\ndescription: d\n---", "agents/b.md": text}))
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v", text, err)
+		}
+	}
+}
+
+func TestClaudeCodesAgentFilesLoadAsTheyAre(t *testing.T) {
+	for front, want := range map[string]string{
+		"tools: Read, Grep, Glob, Bash, TodoWrite\nmodel: sonnet\ncolor: red": "read_file stat_file search_files grep_files bash []",
+		"tools: Read, Bash(git diff:*), Task(a, b)\nmodel: inherit":           "read_file stat_file [bash(git diff:*)]",
+		"tools: mcp__db__query": "[mcp__db__query]",
+		"disallowedTools: Write, Edit, Bash(rm:*), WebFetch, WebSearch": "read_file stat_file search_files grep_files ask_user jobs generate_image []",
+		"tools: Read, Write\npermissionMode: plan\nmaxTurns: 9":         "read_file stat_file []",
+		"tools:\n  read: true\n  bash: false":                           "read_file stat_file []",
+	} {
+		const description = "description: Use when: asked. Examples:\\n<example>\nContext: a bug\nuser: \"Look\"\n</example>\n"
+		team, err := LoadTeam(homeWith(t, map[string]string{"agents/set/any.md": "---\nname: helper\n" + description + front + "\n---\nHelp.", "agents/set/notes.md": "# Notes"}))
+		if err != nil {
+			t.Fatalf("%q: %v", front, err)
+		}
+		a, got := team.Find("helper"), ""
+		for _, tool := range ToolNames {
+			if a.Allows(tool) {
+				got += tool + " "
+			}
+		}
+		if got += fmt.Sprint(a.UnknownTools()); got != want || a.Model != "" || !strings.HasSuffix(a.Description, `user: "Look" </example>`) {
+			t.Errorf("%q: got %s, %+v", front, got, a)
 		}
 	}
 }

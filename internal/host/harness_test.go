@@ -19,13 +19,8 @@ import (
 	"orkas/internal/control"
 	"orkas/internal/home"
 	"orkas/internal/scripted"
-	"orkas/sandbox"
+	"orkas/projections"
 )
-
-func TestMain(m *testing.M) {
-	sandbox.ServeIfKeeper()
-	m.Run()
-}
 
 // teamJob has two workers and the commander each leave a mark in the file "effects".
 const teamJob = `
@@ -48,6 +43,7 @@ then
   say One is done.
 
 when part two
+  call read_file {"path":"./input"}
   call edit_file {"path":"input","old_string":"the input","new_string":"the input, edited"}
 then
   call bash {"command":"echo two >> effects"}
@@ -126,16 +122,18 @@ func (w *world) startOn(disk vfs.FS, options Options) *running {
 }
 
 func (r *running) send(conversation, text string) *client.Turn {
-	turn, err := r.client.Send(r.ctx, conversation, text, r.terminal())
-	must(r.t, err)
+	turn := r.client.Turn(control.Listing{ID: conversation}, r.terminal())
+	must(r.t, turn.Send(r.ctx, client.Message{Text: text}))
 	return turn
 }
 
 func (r *running) wait(turn *client.Turn) client.Outcome {
-	outcome, err := turn.Wait(r.ctx, client.Watcher{Event: func(*events.Event, []byte) error { return nil }})
+	outcome, err := turn.Wait(r.ctx, client.Watcher{Event: func(*events.Event, []byte) error { return nil }}, nobody)
 	must(r.t, err)
 	return outcome
 }
+
+func nobody([]projections.Ask) bool { return false }
 
 func (r *running) history(conversation string) (all []*events.Event) {
 	must(r.t, r.journal.Replay(conversation, func(e *events.Event) { all = append(all, e) }))

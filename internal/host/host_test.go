@@ -52,8 +52,8 @@ func TestAFailedWriteFailsTheTurnAndLosesNothing(t *testing.T) {
 
 	c := client.New(w.home, nil)
 	defer c.Close()
-	turn, err := c.Send(w.ctx, "", "hello", w.terminal())
-	must(t, err)
+	turn := c.Turn(control.Listing{}, w.terminal())
+	must(t, turn.Send(w.ctx, client.Message{Text: "hello"}))
 	_, err = turn.Wait(w.ctx, client.Watcher{Event: func(e *events.Event, _ []byte) error {
 		switch e.From {
 		case events.Commander:
@@ -63,7 +63,7 @@ func TestAFailedWriteFailsTheTurnAndLosesNothing(t *testing.T) {
 			w.model.Release("gate")
 		}
 		return nil
-	}})
+	}}, nobody)
 	if err == nil || !strings.Contains(err.Error(), "is full") || !errors.Is(<-ended, syscall.ENOSPC) {
 		t.Fatalf("the turn ended with %v", err)
 	}
@@ -71,7 +71,7 @@ func TestAFailedWriteFailsTheTurnAndLosesNothing(t *testing.T) {
 	r := w.startOn(disk.CrashClone(vfs.CrashCloneCfg{}), Options{})
 	listing, err := r.client.Find(w.ctx, control.Query{ID: turn.Conversation})
 	must(t, err)
-	if outcome := r.wait(r.client.Latest(listing, w.terminal())); outcome.Answer != "Hello." {
+	if outcome := r.wait(r.client.Turn(listing, w.terminal())); outcome.Answer != "Hello." {
 		t.Errorf("the resumed turn ended %+v", outcome)
 	}
 }
@@ -88,7 +88,7 @@ func TestAMessageThatReachesANewHostFirstStillJoinsTheTurn(t *testing.T) {
 	}
 	listing, err := r.client.Find(w.ctx, control.Query{ID: id})
 	must(t, err)
-	must(t, r.client.Latest(listing, terminal).Resume(w.ctx))
+	must(t, r.client.Turn(listing, terminal).Resume(w.ctx))
 	if turn := r.send(id, "second"); turn.Number != 1 {
 		t.Errorf("the message is in turn %d", turn.Number)
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 
 	"orkas/events"
+	"orkas/internal/client"
 	"orkas/internal/control"
 )
 
@@ -48,7 +49,7 @@ func TestAnActorThatPanicsFinishesItsWork(t *testing.T) {
 				}
 				var chances atomic.Int64
 				r := w.start(saboteur(func(name string) bool {
-					return strings.Contains(name, id) && path.Base(name) == suffix && chances.Add(1) == int64(moment+1)
+					return strings.Contains(name, id) && jobOf(name) == suffix && chances.Add(1) == int64(moment+1)
 				}))
 				bystander := r.send("", "bystander")
 				eventually(t, "the bystander asks", func() bool { return w.model.Holding("gate") == 1 })
@@ -86,7 +87,7 @@ func TestAnActorThatKeepsPanickingFailsWithTheReason(t *testing.T) {
 		expect Error: coder did not finish: a fault in Orkas crashed it
 		say It broke.`
 	for victim, want := range map[string]events.Status{"agent1": events.Done, "agent0": events.Failed} {
-		r := newWorld(t, script).start(saboteur(func(name string) bool { return path.Base(name) == victim }))
+		r := newWorld(t, script).start(saboteur(func(name string) bool { return jobOf(name) == victim }))
 		if outcome := r.wait(r.send("", "go")); outcome.Status != want || outcome.Answer == "" && !strings.Contains(outcome.Reason, "host.log") {
 			t.Errorf("with %s broken the turn ended %+v", victim, outcome)
 		}
@@ -94,8 +95,8 @@ func TestAnActorThatKeepsPanickingFailsWithTheReason(t *testing.T) {
 }
 
 func TestAFloorThatCannotSitIsAnError(t *testing.T) {
-	r := newWorld(t, "").start(saboteur(func(name string) bool { return path.Base(name) == "floor" }))
-	if _, err := r.client.Send(r.ctx, "", "go", r.terminal()); err == nil || !strings.Contains(err.Error(), "host.log") {
+	r := newWorld(t, "").start(saboteur(func(name string) bool { return jobOf(name) == "floor" }))
+	if err := r.client.Turn(control.Listing{}, r.terminal()).Send(r.ctx, client.Message{Text: "go"}); err == nil || !strings.Contains(err.Error(), "host.log") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -126,4 +127,10 @@ func TestManyConversationsRunAtOnceAndLeaveNoActors(t *testing.T) {
 	if listings, _ := r.client.List(r.ctx, control.Query{}); len(listings) != 50 {
 		t.Errorf("%d conversations are listed", len(listings))
 	}
+}
+
+// jobOf is the last part of an actor's name, without the event that it was hired at.
+func jobOf(name string) string {
+	job, _, _ := strings.Cut(path.Base(name), "-")
+	return job
 }

@@ -88,7 +88,7 @@ func (w *world) finishJob(from aftermath, rng *rand.Rand) []aftermath {
 	}
 	listing, err := r.client.Find(w.ctx, control.Query{ID: id})
 	must(w.t, err)
-	turn := r.client.Latest(listing, w.terminal())
+	turn := r.client.Turn(listing, w.terminal())
 	if outcome := r.wait(turn); outcome.Answer != "The job is done." {
 		fail("the turn ended %+v", outcome)
 	}

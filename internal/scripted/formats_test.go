@@ -80,7 +80,7 @@ func TestOneScriptPlaysInEachFormat(t *testing.T) {
 			if err != nil || !second.Cut || *second.Usage != (events.Usage{InputTokens: 50, OutputTokens: 5, CachedTokens: 20}) {
 				t.Fatalf("got %+v, %v", second, err)
 			}
-			if got, want := server.Requests()[3], (Request{"go", "go", 2, "m", "good", string(format)}); got != want {
+			if got := server.Requests()[3]; fmt.Sprint(got.When, got.Prompt, got.Step, got.Model, got.Key, got.Format) != "gogo2mgood"+string(format) {
 				t.Errorf("the record is %+v", got)
 			}
 			reply.Reasoning = nil

@@ -15,6 +15,7 @@
 //	tools NAME...     exactly these tools must be offered
 //	images N          the messages since the last reply must hold N images
 //	hold NAME         waits until the test releases NAME
+//	wait DURATION     takes that long, for benchmarks
 //	think TEXT        reasons first; the same format and model want it back unchanged, and others reject it
 //	say TEXT          streams TEXT, in which \n and \e are a line end and an escape
 //	pad N             streams N more bytes
@@ -38,6 +39,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 type thread struct {
@@ -59,6 +61,7 @@ type step struct {
 	usage         usage
 	length, cut   bool
 	window, times int
+	wait          time.Duration
 
 	// status makes text the message of an error.
 	status   int
@@ -145,6 +148,8 @@ func (s *step) add(word, rest string) (err error) {
 		s.first, err = append(s.first, slices.Repeat([]failure{f}, int(n))...), errors.Join(badCount, badStatus)
 	case "header":
 		s.header.Add(first, more)
+	case "wait":
+		s.wait, err = time.ParseDuration(rest)
 	case "window":
 		s.window, err = strconv.Atoi(rest)
 	case "times":

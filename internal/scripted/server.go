@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 )
 
 // The usage that a reply reports unless its step says otherwise.
@@ -141,7 +142,7 @@ func (s *Server) answer(w http.ResponseWriter, from *http.Request, f format) {
 		s.mu.Unlock()
 		next = &step{status: http.StatusBadRequest, text: err.Error()}
 	}
-	if next.hold != "" {
+	if time.Sleep(next.wait); next.hold != "" {
 		s.wait(next.hold, from.Context().Done())
 	}
 	if fault := s.failureFor(next, r, f); fault.status != 0 {
