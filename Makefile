@@ -19,7 +19,7 @@ test:
 test-race:
 	go test -race -timeout 30m ./...
 
-# Uses the model that ORKAS_MODEL and OPENAI_BASE_URL or OPENAI_API_KEY name.
+# Uses the model that ORKAS_MODEL names.
 test-live:
 	CGO_ENABLED=0 go test -tags live -run '^TestLive' -count 1 -timeout 30m -v ./cmd/orkas
 
@@ -30,7 +30,7 @@ lint:
 	GOOS=windows go build ./...
 
 bench:
-	go test -run '^$$' -bench . ./...
+	go test -p 1 -run '^$$' -bench . ./...
 
 catalogue:
 	go run ./scripts/catalogue > providers/catalogue.new && mv providers/catalogue.new providers/catalogue.tsv

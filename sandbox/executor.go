@@ -76,11 +76,6 @@ type Executor struct {
 // Unconfined reports whether there is no kernel sandbox, so that each command needs Access.Unconfined.
 func (x *Executor) Unconfined() bool { return fallback() == None && probe(x.environ) == None }
 
-// Warm sets the sandbox up in the background, so that the first command need not wait for it.
-func (x *Executor) Warm() {
-	go func() { _, _ = x.cellFor(Command{}) }() // Run meets any problem again, and reports it
-}
-
 // Run runs a command in the workspace. When ctx ends, so does a foreground command, with all that it started.
 func (x *Executor) Run(ctx context.Context, command Command) (Result, error) {
 	if err := ctx.Err(); err != nil {

@@ -12,7 +12,7 @@ import (
 // liveTerminal has a home of its own, and the model that the caller's environment names.
 func liveTerminal(t *testing.T) *terminal {
 	if os.Getenv("ORKAS_MODEL") == "" {
-		t.Fatal("set ORKAS_MODEL to openai/MODEL, and OPENAI_BASE_URL or OPENAI_API_KEY")
+		t.Fatal("set ORKAS_MODEL to provider/model, and that provider's key or endpoint")
 	}
 	tm := &terminal{t: t, dir: t.TempDir(), env: append(os.Environ(), "ORKAS_HOME="+t.TempDir())}
 	t.Cleanup(func() {
