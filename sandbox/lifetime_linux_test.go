@@ -18,7 +18,6 @@ import (
 func TestResults(t *testing.T) {
 	onEach(t, func(t *testing.T, w *world) {
 		x := w.turn()
-		x.Warm()
 		for line, want := range map[string]Result{
 			"echo out; echo err >&2; exit 3":  {Output: "out\nerr\n", ExitCode: 3},
 			"cat":                             {},
