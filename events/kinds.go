@@ -34,6 +34,7 @@ const (
 	Approval        Kind = "approval"
 	Stop            Kind = "stop"
 	Retry           Kind = "retry"
+	Renamed         Kind = "renamed"
 
 	Delta   Kind = "delta"
 	Thought Kind = "thought"
@@ -46,7 +47,7 @@ var durable = map[Kind]bool{
 	FloorMoved: true, BudgetSpent: true, Changes: true,
 	Message: true, Aside: true, ModelReply: true, ToolCall: true, ToolResult: true, Summary: true, Notice: true, Failure: true,
 	Plan: true, TaskStarted: true, TaskPaused: true, TaskEnded: true,
-	Question: true, ApprovalRequest: true, Approval: true, Stop: true, Retry: true,
+	Question: true, ApprovalRequest: true, Approval: true, Stop: true, Retry: true, Renamed: true,
 	Delta: false, Thought: false, Fault: false,
 }
 

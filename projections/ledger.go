@@ -81,7 +81,7 @@ func (l *Ledger) Apply(e *events.Event) {
 	fromUser := e.Kind == events.Message && e.From == events.User
 	if e.Task == len(l.Tasks)+1 && (IsDispatch(e) || fromUser) {
 		l.Tasks = append(l.Tasks, Task{
-			Index: e.Task, Title: events.Headline(e.Data.Text, titleBytes), Assignee: e.Recipient(),
+			Index: e.Task, Title: events.Headline(e.Data.Text, TitleBytes), Assignee: e.Recipient(),
 			Facing: fromUser || e.Data.Tool == events.HandOffTo,
 		})
 	}

@@ -50,7 +50,7 @@ func (l *Ledger) setPlan(data events.Data) {
 			l.Tasks = append(l.Tasks, Task{})
 		}
 		task := &l.Tasks[step.Task-1]
-		*task = Task{Index: step.Task, Title: events.Headline(step.Title, titleBytes), Assignee: step.Assignee, Step: i + 1, WaitFor: step.WaitFor, Files: task.Files}
+		*task = Task{Index: step.Task, Title: events.Headline(step.Title, TitleBytes), Assignee: step.Assignee, Step: i + 1, WaitFor: step.WaitFor, Files: task.Files}
 		l.move(task, events.Pending, false)
 	}
 }

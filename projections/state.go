@@ -11,7 +11,8 @@ import (
 	"orkas/events"
 )
 
-const titleBytes = 80
+// TitleBytes is about how long the title of a conversation or a task can be.
+const TitleBytes = 80
 
 // State is everything that the floor needs to chair a conversation. It reads
 // only previews, so sealed events will do.
@@ -33,8 +34,8 @@ type State struct {
 // Apply folds in the next event.
 func (s *State) Apply(e *events.Event) {
 	s.Head, s.Epoch, s.Updated = e.Seq, e.Epoch, e.Time
-	if s.Title == "" && e.Kind == events.Message {
-		s.Title = events.Headline(e.Data.Text, titleBytes)
+	if s.Title == "" && e.Kind == events.Message || e.Kind == events.Renamed {
+		s.Title = events.Headline(e.Data.Text, TitleBytes)
 	}
 	s.Floor.Apply(e)
 	s.Ledger.Apply(e)

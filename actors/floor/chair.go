@@ -105,7 +105,8 @@ func (c *Chair) Decide(from string, proposal events.Proposal, now time.Time) eve
 			break
 		}
 	}
-	for c.Running() && c.State.Floor.Closing == nil && c.advance() {
+	for moved := true; moved; {
+		moved = c.Running() && c.State.Floor.Closing == nil && c.advance()
 	}
 	return receipt
 }
@@ -136,7 +137,9 @@ func (c *Chair) rule(draft events.Event) (receipt events.Receipt, accepted bool)
 func (c *Chair) Take() (batch []events.Sealed, card *journal.Card) {
 	batch, c.batch = c.batch, nil
 	asking := len(c.State.Asks.Open) > 0
-	if asking != c.asking || slices.ContainsFunc(batch, func(s events.Sealed) bool { return strings.HasPrefix(string(s.Event.Kind), "turn_") }) {
+	if asking != c.asking || slices.ContainsFunc(batch, func(s events.Sealed) bool {
+		return s.Event.Kind == events.Renamed || strings.HasPrefix(string(s.Event.Kind), "turn_")
+	}) {
 		card = Card(c.Conversation, &c.State)
 		card.Attachments = c.Attachments
 		card.Foreign = c.Foreign && c.State.Floor.RunSeq <= c.Opened

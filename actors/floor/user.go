@@ -22,6 +22,12 @@ func (c *Chair) fromUser(draft events.Event) error {
 	switch {
 	case draft.Task != 0 && task == nil:
 		return fmt.Errorf("there is no task %d: `orkas status` lists them", draft.Task)
+	case draft.Kind == events.Renamed && (floor.Turn == 0 || strings.TrimSpace(draft.Data.Text) == ""):
+		return errors.New("give an existing conversation a title that is not empty")
+	case draft.Kind == events.Renamed:
+		e.To, e.Data.Text = nil, events.Headline(draft.Data.Text, projections.TitleBytes)
+		c.commit(e)
+		return nil
 	case draft.Kind == events.Approval:
 		return c.approve(draft)
 	case c.Running() && floor.Closing != nil && (draft.Kind == events.Message || draft.Kind == events.Retry) && len(c.State.Asks.Open) == 0:

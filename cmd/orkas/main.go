@@ -54,7 +54,8 @@ func rootCommand() *cobra.Command {
 	}{
 		{"Work:", []*cobra.Command{runCommand(), resumeCommand(), stopCommand(), approveCommand(), denyCommand(), taskCommand(), jobCommand(), diffCommand(), undoCommand()}},
 		{"Conversations:", []*cobra.Command{
-			listCommand(), statusCommand(), replayCommand(), watchCommand(), observeCommand(), blobCommand(), forkCommand(), exportCommand(), importCommand(), deleteCommand(),
+			listCommand(), statusCommand(), replayCommand(), watchCommand(), observeCommand(), blobCommand(),
+			renameCommand(), forkCommand(), exportCommand(), importCommand(), deleteCommand(),
 		}},
 		{"Set-up:", []*cobra.Command{
 			doctorCommand(), modelsCommand(), embedCommand(), keyCommand(), agentCommand(), grantCommand(), hostCommand(), serveCommand(), versionCommand(),

@@ -104,3 +104,16 @@ func describeUsage(u *events.Usage) string {
 	}
 	return fmt.Sprintf("%s%d tokens in (%d cached), %d out, %s", about, u.InputTokens, u.CachedTokens, u.OutputTokens, cost)
 }
+
+func renameCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "rename ID TITLE", Short: "Give a conversation another title", Args: cobra.MinimumNArgs(2), ValidArgsFunction: completeIDs,
+		RunE: withHost(func(ctx context.Context, c *client.Client, args []string) error {
+			listing, err := find(ctx, c, args)
+			if err != nil {
+				return err
+			}
+			return c.Turn(listing, control.Terminal{}).Rename(ctx, strings.Join(args[1:], " "))
+		}),
+	}
+}

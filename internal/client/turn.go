@@ -115,6 +115,12 @@ func (t *Turn) Stop(ctx context.Context) (stopped bool, err error) {
 	return receipt.Seq != 0, err
 }
 
+// Rename gives the turn's conversation another title.
+func (t *Turn) Rename(ctx context.Context, title string) error {
+	_, err := t.propose(ctx, events.Event{Kind: events.Renamed, Data: events.Data{Text: title}}, nil)
+	return err
+}
+
 // StopTask ends one task, and lets the rest of the turn go on. It reports false if the task had ended already.
 func (t *Turn) StopTask(ctx context.Context, task int) (stopped bool, err error) {
 	receipt, err := t.propose(ctx, events.Event{Kind: events.Stop, Turn: t.Number, Task: task}, &t.terminal)

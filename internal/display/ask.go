@@ -17,11 +17,11 @@ func Ask(ask projections.Ask) string {
 		return Safe(fmt.Sprintf("Request %d: %s wants to use %s:\n  │ %s\nThis needs your approval, because %s.",
 			ask.Seq, who, ask.Tool, strings.ReplaceAll(strings.TrimSpace(ask.Text), "\n", "\n  │ "), events.Headline(projections.Reasons(ask.Concerns), 8*lineBytes)))
 	}
-	text := who + " asks: " + strings.TrimSpace(ask.Text)
+	lines := []string{who + " asks: " + strings.TrimSpace(ask.Text)}
 	for _, field := range ask.Fields {
-		text += "\n  " + forms.Describe(field)
+		lines = append(lines, forms.Describe(field))
 	}
-	return Safe(text)
+	return Safe(strings.Join(lines, "\n  "))
 }
 
 // Patch makes a patch safe for a screen, and colours it.

@@ -16,7 +16,7 @@ const (
 	minShare    = 200
 	// maxResultTokens bounds one result, however large the window.
 	maxResultTokens = 50_000
-	// ResultPath, with a call's id, is the path by which read_file reaches a result that was cut.
+	// ResultPath and a call's id make the path by which read_file reaches a result that was cut.
 	ResultPath = "result:"
 
 	nudge = "\n\n[You have made this same call %d times in a row. Do something else, or answer: the %dth in a row ends your work.]"

@@ -58,9 +58,9 @@ func readChars(ctx context.Context, text *bufio.Reader, span Span) (string, erro
 	for at := 0; span.End == 0 || at < span.End; at++ {
 		r, _, err := text.ReadRune()
 		switch {
-		case err == io.EOF && at <= span.Start:
+		case errors.Is(err, io.EOF) && at <= span.Start:
 			return "", fmt.Errorf("there are only %d characters: give a smaller start_char", at)
-		case err == io.EOF:
+		case errors.Is(err, io.EOF):
 			return part.String(), nil
 		case err != nil:
 			return "", err
