@@ -1,5 +1,7 @@
 package events
 
+import "cmp"
+
 // The tools by which the commander delegates. A dispatch names the one that made it.
 const (
 	DispatchTo = "dispatch_to"
@@ -67,6 +69,14 @@ type File struct {
 type Budget struct {
 	USD    float64 `json:"usd,omitempty"`
 	Tokens int     `json:"tokens,omitempty"`
+}
+
+// Or fills in the bounds that b does not set from other. Either may be nil.
+func (b *Budget) Or(other *Budget) *Budget {
+	if b == nil || other == nil {
+		return cmp.Or(b, other)
+	}
+	return &Budget{USD: cmp.Or(b.USD, other.USD), Tokens: cmp.Or(b.Tokens, other.Tokens)}
 }
 
 // SpentBy reports whether usage leaves nothing of the budget. A nil budget is never spent.

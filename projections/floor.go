@@ -26,6 +26,10 @@ type Floor struct {
 	// newest message to it, and Seen the newest that a reply has taken into account.
 	Awake           bool
 	LastInput, Seen uint64
+	// cued is set while a cue that came as a result is unread.
+	cued bool
+	// Remark is the first message from the user that the commander has not answered since its own step was cued.
+	Remark uint64
 
 	// Closing is how the turn will end, once its changes to files are recorded. Wrote is set if it may have made any.
 	Closing *events.Data
@@ -65,7 +69,7 @@ func (f *Floor) Apply(e *events.Event) {
 	case events.BudgetSpent:
 		f.Spent = true
 	case events.Notice:
-		f.Stalled = f.Stalled || e.Data.Status == events.Spent
+		f.Stalled = f.Stalled || e.Data.Status == events.Spent && e.Task == 0
 	case events.TurnWaiting:
 		f.Waiting = true
 	case events.TurnInterrupted:
@@ -87,19 +91,21 @@ func (f *Floor) Apply(e *events.Event) {
 
 // followCommander mirrors when the commander's own loop has a step due.
 func (f *Floor) followCommander(e *events.Event) {
-	if e.From == events.Commander {
-		f.Seen = max(f.Seen, e.Data.Seen)
+	if e.From == events.Commander && e.Task == 0 && (e.Kind == events.ModelReply || e.Kind.Spoken()) {
+		f.Seen, f.cued = max(f.Seen, e.Data.Seen), false
+	}
+	if f.Remark <= f.Seen && (e.Data.Cue == events.CueStep || e.Kind == events.Message && e.From == events.Commander && e.Task == 0) {
+		f.Remark = 0
 	}
 	switch {
 	case IsInput(e):
-		f.Awake, f.LastInput = true, e.Seq
-		if e.From == events.User && len(f.Request) < requestBytes {
-			f.Request = events.Clip(joinLines(f.Request, e.Data.Text), requestBytes)
+		if f.Awake, f.LastInput = true, e.Seq; e.From == events.User {
+			f.Remark, f.Request = cmp.Or(f.Remark, e.Seq), events.Clip(joinLines(f.Request, e.Data.Text), requestBytes)
 		}
 	case e.Data.Cue != "" && e.Kind == events.ToolResult:
-		f.Awake = true
+		f.Awake, f.cued = true, true
 	case e.Kind == events.Plan, EndsCommandersPart(e), e.Kind.Spoken() && e.From == events.Commander && e.Task == 0:
-		f.Awake = f.LastInput > f.Seen
+		f.Awake = f.LastInput > f.Seen || f.cued
 	}
 }
 

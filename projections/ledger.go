@@ -1,7 +1,6 @@
 package projections
 
 import (
-	"cmp"
 	"slices"
 
 	"orkas/events"
@@ -33,7 +32,10 @@ type Task struct {
 	Call string `json:"-"`
 	// Facing is set if its agent answers the user, not the commander.
 	Facing bool `json:"-"`
-	// Brief is the start of the message that dispatched it, and Output that of its report.
+	// Stopped is set if the user stopped this very task.
+	Stopped bool `json:"-"`
+	// Brief is the start of the message that dispatched it, or the user's latest,
+	// and Output that of its report.
 	Brief, Output string `json:"-"`
 	// Started is the event that last set it running. LastInput is the newest
 	// message to its agent, and Seen the newest that a reply has taken into account.
@@ -97,10 +99,12 @@ func (l *Ledger) Apply(e *events.Event) {
 	case fromUser && e.Data.Answers != 0:
 		l.move(task, events.Pending, task.Assignee != events.User)
 	case fromUser:
-		task.LastInput, task.Brief = e.Seq, cmp.Or(task.Brief, events.Clip(e.Data.Text, OutputBytes))
-		if task.Facing && (task.Status == "" || task.Status.Finished()) {
+		if task.LastInput = e.Seq; task.Facing && (task.Status == "" || task.Status.Finished()) {
+			task.Brief = events.Clip(e.Data.Text, OutputBytes)
 			l.move(task, events.Pending, true)
 		}
+	case e.Kind == events.Stop:
+		task.Stopped = true
 	case IsReport(e):
 		task.setOutput(e.Data.Text)
 	case e.Kind == events.ToolResult:

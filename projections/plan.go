@@ -60,12 +60,12 @@ func (l *Ledger) reopen(task *Task) {
 	if task == nil {
 		return
 	}
-	if task.Attempts = 0; !l.InPlan(task) {
+	if task.Attempts, task.Stopped = 0, false; !l.InPlan(task) {
 		return
 	}
 	l.Plan.Told = ""
 	for _, step := range l.Plan.Steps {
-		if other := l.Task(step.Task); other == task || other.Status == events.Skipped && other.Started == 0 {
+		if other := l.Task(step.Task); other == task || other.Status == events.Skipped && other.Started == 0 && !other.Stopped {
 			l.move(other, events.Pending, false)
 		}
 	}

@@ -66,7 +66,7 @@ func (s *State) Admit(e *events.Event) error {
 			tasks++
 		}
 		outside := func(n int) bool { return n < 1 || n > len(e.Data.Steps) }
-		bad := step.Task < 1 || step.Task > tasks || slices.ContainsFunc(step.WaitFor, outside) || step.Kept && s.Ledger.Task(step.Task) == nil
+		bad := step.Task < 1 || step.Task > tasks || slices.ContainsFunc(step.WaitFor, outside) || step.Kept && (s.Ledger.Task(step.Task) == nil || s.Ledger.Task(step.Task).Step != i+1)
 		events.FillReferences(cmp.Or(step.Input, step.Title), func(n int, _ string) string { bad = bad || outside(n); return "" })
 		if bad || slices.ContainsFunc(e.Data.Steps[:i], func(other events.Step) bool { return other.Task == step.Task }) {
 			return errors.New("its plan names steps or tasks that do not exist")

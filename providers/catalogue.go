@@ -16,6 +16,8 @@ var catalogue string
 type Listed struct {
 	Model string
 	Facts
+	// Embeds is set for a model that seems to make embeddings, not replies.
+	Embeds bool
 }
 
 // Catalogue returns a preset's known models, its default first.
@@ -23,7 +25,7 @@ func Catalogue(preset string) (models []Listed) {
 	for line := range strings.Lines(catalogue) {
 		if row, ok := strings.CutPrefix(line, preset+"/"); ok {
 			model, facts, _ := strings.Cut(row, "\t")
-			models = append(models, Listed{model, parseFacts(facts)})
+			models = append(models, Listed{Model: model, Facts: parseFacts(facts)})
 		}
 	}
 	return models

@@ -58,7 +58,7 @@ func TestFailuresAreClassifiedOnEachWire(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			onEachWire(t, func(s *stub) {
 				got := s.as(test.vendor, "m").answers(test.status, test.body, test.header...).fails(test.want.Class, test.want.Message)
-				got.Message = test.want.Message
+				got.Message, test.want.Forbidden = test.want.Message, test.status == 403
 				same(s, got, test.want)
 				same(s, len(s.requests()), 1)
 			})

@@ -22,7 +22,7 @@ type cooldown struct {
 	since time.Time
 }
 
-// A key that is not accepted is no good for any model. Limits are set model by model.
+// A key that is not accepted is no good for any model. Limits and permissions are set model by model.
 func (s slot) cooldownIDs() (account, model [sha256.Size]byte) {
 	prefix := s.BaseURL + "\n" + s.key.Secret
 	return sha256.Sum256([]byte(prefix)), sha256.Sum256([]byte(prefix + "\n" + s.Model))
@@ -35,7 +35,7 @@ func (c *Cooldowns) start(s slot, fault *Error) {
 		c.entries = map[[sha256.Size]byte]cooldown{}
 	}
 	account, id := s.cooldownIDs()
-	if fault.Class == Auth {
+	if fault.Class == Auth && !fault.Forbidden {
 		id = account
 	}
 	c.entries[id] = cooldown{fault, time.Now()}

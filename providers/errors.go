@@ -135,7 +135,7 @@ func (e *Endpoint) explain(err error, key string) *Error {
 	if own, ok := errors.AsType[*Error](err); ok {
 		explained = *own
 	} else if f, ok := errors.AsType[*failure](err); ok {
-		explained = Error{Class: f.class(e.Vendor), Message: f.message, RetryAfter: f.retryAfter}
+		explained = Error{Class: f.class(e.Vendor), Message: f.message, RetryAfter: f.retryAfter, Forbidden: f.status == http.StatusForbidden}
 		if !f.inStream {
 			explained.Message = fmt.Sprintf("HTTP %d: %s", f.status, f.message)
 		}

@@ -134,6 +134,8 @@ type Error struct {
 	Message string
 	// RetryAfter is how long the provider asks us to wait, if it says.
 	RetryAfter time.Duration
+	// Forbidden marks a key that is known, but may not do this.
+	Forbidden bool
 	// Window is the context size that an overflow names, if it names one.
 	Window int
 }

@@ -18,8 +18,8 @@ import (
 const (
 	probeTimeout  = 3 * time.Second
 	maxProbeBytes = 16 << 20
-	// ollamaProbes allows for Ollama knowing a model's window only once it has loaded it.
-	ollamaProbes = 3
+	// maxProbes allows for a server that is still loading, and for Ollama, which knows a window only of a loaded model.
+	maxProbes = 4
 )
 
 // servedModel has the fields in which the various servers describe a model.
@@ -34,6 +34,9 @@ type servedModel struct {
 	Meta           struct {
 		Window int `json:"n_ctx"`
 	} `json:"meta"`
+	Details struct {
+		Family string `json:"family"`
+	} `json:"details"`
 	// Pricing is OpenRouter's, in USD a token.
 	Pricing struct {
 		Prompt     string `json:"prompt"`
@@ -80,7 +83,7 @@ func Served(ctx context.Context, endpoint Endpoint, key string) (models []Listed
 	seen := map[string]bool{}
 	for _, m := range append(served, list.Data...) {
 		if name := cmp.Or(m.ID, m.Name); !seen[name] {
-			seen[name], models = true, append(models, Listed{name, m.facts()})
+			seen[name], models = true, append(models, Listed{Model: name, Facts: m.facts(), Embeds: strings.Contains(name, "embed") || strings.Contains(m.Details.Family, "bert")})
 		}
 	}
 	if len(models) == 1 && models[0].Window == 0 && endpoint.Vendor != Ollama {
@@ -107,7 +110,11 @@ func (e Endpoint) get(ctx context.Context, key, address string) (list modelList,
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		return list, fmt.Errorf("it answers HTTP %d when asked for its models", response.StatusCode)
+		fault := &Error{Class: Missing, Message: fmt.Sprintf("it answers HTTP %d when asked for its models", response.StatusCode)}
+		if response.StatusCode >= http.StatusInternalServerError {
+			fault.Class = Overload
+		}
+		return list, fault
 	}
 	// A field of another type in some server's list is no reason to lose the rest.
 	err = json.NewDecoder(io.LimitReader(response.Body, maxProbeBytes)).Decode(&list)
@@ -120,10 +127,7 @@ func (e Endpoint) get(ctx context.Context, key, address string) (list modelList,
 // Survey returns a function for Endpoint.Facts, which asks the server if the window is not known.
 func Survey(endpoint Endpoint, key string, known Facts) func() Facts {
 	var mu sync.Mutex
-	probes := 1
-	if endpoint.Vendor == Ollama {
-		probes = ollamaProbes
-	}
+	probes := maxProbes
 	return func() Facts {
 		mu.Lock()
 		defer mu.Unlock()
@@ -131,7 +135,10 @@ func Survey(endpoint Endpoint, key string, known Facts) func() Facts {
 			return known
 		}
 		probes--
-		models, _ := Served(context.Background(), endpoint, key) // the facts then stay unknown
+		models, err := Served(context.Background(), endpoint, key)
+		if fault, _ := errors.AsType[*Error](err); endpoint.Vendor != Ollama && (fault == nil || fault.Class != Overload) {
+			probes = 0
+		}
 		at := slices.IndexFunc(models, func(m Listed) bool { return m.Model == endpoint.Model || m.Model == endpoint.Model+":latest" })
 		if at >= 0 {
 			known = known.Or(models[at].Facts)

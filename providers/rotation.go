@@ -78,6 +78,9 @@ func (c *rotation) isDown(s slot) bool { return slices.Contains(c.down, s.BaseUR
 // try asks one slot, a few times if its fault may pass. Unless the call is over, another slot may be tried.
 func (c *rotation) try(s slot, spare bool) (over bool, err error) {
 	for attempt, pause := 1, firstPause; ; attempt, pause = attempt+1, 4*pause {
+		if c.listener.Halted != nil && c.listener.Halted() {
+			return true, ErrHalted
+		}
 		fault, ok := errors.AsType[*Error](c.ask(s))
 		if !ok {
 			return true, c.ctx.Err()
@@ -86,9 +89,11 @@ func (c *rotation) try(s slot, spare bool) (over bool, err error) {
 		passing := fault.Class == Network || fault.Class == Overload
 		if keyFault {
 			c.cooldowns.start(s, fault)
+		} else if fault.Class == Overflow {
+			c.learnWindow(s, fault.Window, c.request.Tokens)
 		}
 		// A fallback that is not there is no reason to pass over the next.
-		if c.answer.Begun || !keyFault && !passing && (fault.Class != Missing || len(c.faults) == 0) {
+		if c.answer.Begun || !keyFault && !passing && (fault.Class != Missing || s.Candidate == c.slots[0].Candidate) {
 			return true, s.explain(fault)
 		}
 		c.faults = append(slices.DeleteFunc(c.faults, func(f slotFault) bool { return f.index == s.index }), slotFault{s, fault})

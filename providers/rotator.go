@@ -26,7 +26,12 @@ type Listener struct {
 	Delta func(Delta)
 	// Notice says what is being done about a fault.
 	Notice func(text string)
+	// Halted, if set, is asked before each request, and ends the call with ErrHalted.
+	Halted func() bool
 }
+
+// ErrHalted means that the listener allowed no further request.
+var ErrHalted = errors.New("no further request may start")
 
 // Answer is a reply, with the provider/model that gave it.
 type Answer struct {
@@ -60,6 +65,8 @@ type Rotator struct {
 	current atomic.Int32
 	// avoided holds the time until which a provider that was down is tried after the others.
 	avoided sync.Map
+	// windows holds, by model, what its overflows have shown of its window.
+	windows sync.Map
 }
 
 type slot struct {
@@ -82,7 +89,24 @@ func NewRotator(candidates []Candidate, cooldowns *Cooldowns) *Rotator {
 }
 
 // Window implements Model.
-func (r *Rotator) Window() int { return r.slots[r.current.Load()].Facts().Window }
+func (r *Rotator) Window() int { return r.windowOf(r.slots[r.current.Load()]) }
+
+func (r *Rotator) windowOf(s slot) int {
+	if learnt, ok := r.windows.Load(s.Name); ok {
+		return learnt.(int)
+	}
+	return s.Facts().Window
+}
+
+// leastGuessedWindow keeps an overflow that has some other cause, such as a large image, from passing for a tiny window.
+const leastGuessedWindow = 4096
+
+// learnWindow takes the window that an overflow names, or else the size of the request that was too large.
+func (r *Rotator) learnWindow(s slot, named, sent int) {
+	if window, known := cmp.Or(named, max(sent, leastGuessedWindow)), r.windowOf(s); known == 0 || window < known {
+		r.windows.Store(s.Name, window)
+	}
+}
 
 // Stream implements Model.
 func (r *Rotator) Stream(ctx context.Context, request Request, listener Listener) (Answer, error) {

@@ -93,7 +93,8 @@ func TestRotation(t *testing.T) {
 		"a malformed request blames no key":      {full, faults{"m:a": always(Malformed)}, "m:a", "KEY_a: no", "m:a"},
 		"nor does a content policy":              {full, faults{"m:a": always(Policy)}, "m:a", "reword the request", "m:a"},
 		"a misspelt model is not papered over":   {full, faults{"m:a": always(Missing)}, "m:a", "check the model's name", "m:a"},
-		"a misspelt fallback is passed over":     {"p/m:a q/n:b r/o:c", faults{"m:a": always(Auth), "n:b": always(Missing)}, "m:a n:b o:c", "o:c<nil>", ""},
+		"a misspelt fallback is passed over":     {"p/m:a q/n:b r/o:c", faults{"m:a": always(Auth), "n:b": always(Missing)}, "m:a n:b o:c", "o:c<nil>", "n:b o:c"},
+		"a key may be good for another model":    {"p/m:a p/n:a", faults{"m:a": {{Class: Auth, Forbidden: true}}}, "m:a n:a", "n:a<nil>", "n:a"},
 		"an overload goes to another provider":   {full, faults{"m:a": always(Overload)}, "m:a m:a@250ms m:a@1.25s o:c@1.25s", "trying q/o", "o:c"},
 		"an overload never takes another key":    {"p/m:a,b", faults{"m:a": always(Overload)}, "m:a m:a@250ms m:a@1.25s m:a@5.25s", "KEY_a: no", ""},
 		"a provider out of reach has a fallback": {full, faults{"m:a": always(Network)}, "m:a m:a@250ms m:a@1.25s o:c@1.25s", "o:c<nil>", "o:c"},
@@ -157,6 +158,16 @@ func TestACallEndsAndFindsAWorkingKeyOnAWorkingProvider(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestAnOverflowTeachesTheWindow(t *testing.T) {
+	wires := &scriptedWires{faults: map[string][]*Error{"m:a": {{Class: Overflow, Window: 16000}, {Class: Overflow}}}}
+	r := wires.rotatorOver(&Cooldowns{}, "p/m:a")
+	for _, step := range [][2]int{{50_000, 16000}, {20_000, 16000}, {9000, 9000}, {10, leastGuessedWindow}} {
+		if _, _ = r.Stream(t.Context(), Request{Tokens: step[0]}, Listener{}); r.Window() != step[1] {
+			t.Errorf("after %d tokens the window is %d", step[0], r.Window())
+		}
 	}
 }
 

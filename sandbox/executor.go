@@ -35,6 +35,8 @@ type Command struct {
 	// Background makes the command a Job, which outlives the turn.
 	Background bool
 	Allow      Access
+	// Withhold pairs each secret with what is to stand for it in the output and its log.
+	Withhold [][2]string
 }
 
 // Result is how a command ended or, in the background, that it has started.
@@ -43,6 +45,8 @@ type Result struct {
 	Output   string
 	ExitCode int
 	TimedOut bool
+	// Quiet is set if no process is left that could still change a file.
+	Quiet bool
 	// Job is a background command's id.
 	Job string
 	// Log is a file that agents can read: a job's output, or more of an Output that was cut.
@@ -70,7 +74,9 @@ type Executor struct {
 	cells   []*cellLink
 	// unreported are changes that no Result has carried yet.
 	unreported []Change
-	closed     bool
+	// active counts the commands that are running, or may have left a process that is. With none, what changes is the user's doing.
+	active int
+	closed bool
 }
 
 // Unconfined reports whether there is no kernel sandbox, so that each command needs Access.Unconfined.
@@ -85,6 +91,12 @@ func (x *Executor) Run(ctx context.Context, command Command) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	x.mu.Lock()
+	if x.active == 0 {
+		x.layout.watch.changes()
+	}
+	x.active++
+	x.mu.Unlock()
 	if command.Background {
 		return x.shells.startJob(cell, command, x.conversation)
 	}
@@ -96,6 +108,9 @@ func (x *Executor) Run(ctx context.Context, command Command) (Result, error) {
 	// A file that the user let this command change is no news.
 	if changes := x.layout.watch.changes(); !command.Allow.Guarded {
 		x.unreported = append(x.unreported, changes...)
+	}
+	if result.Quiet {
+		x.active--
 	}
 	if err != nil {
 		return Result{}, err
@@ -109,7 +124,7 @@ func (x *Executor) Run(ctx context.Context, command Command) (Result, error) {
 
 // Close ends every process that foreground commands started, and waits for that.
 // It returns the changes to guarded files that no Result has carried.
-func (x *Executor) Close() (changes []Change) {
+func (x *Executor) Close() []Change {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	if x.closed {
@@ -122,10 +137,10 @@ func (x *Executor) Close() (changes []Change) {
 	if x.site != nil {
 		x.shells.leave(x.site)
 	}
-	if x.layout != nil {
-		changes = append(x.unreported, x.layout.watch.changes()...)
+	if x.active > 0 {
+		return append(x.unreported, x.layout.watch.changes()...)
 	}
-	return changes
+	return x.unreported
 }
 
 // cellFor returns a cell with the access that command was given. A background command gets one to itself.
@@ -139,7 +154,7 @@ func (x *Executor) cellFor(command Command) (*cellLink, error) {
 		return nil, errUnconfined
 	}
 	stale := x.layout == nil || x.layout.stale()
-	if x.layout != nil && (stale || command.Allow.Guarded) {
+	if x.active > 0 && (stale || command.Allow.Guarded) {
 		x.unreported = append(x.unreported, x.layout.watch.changes()...)
 	}
 	access := Access{Network: command.Allow.Network, Guarded: command.Allow.Guarded}

@@ -26,7 +26,7 @@ func diagnose(output string, spec *cellSpec) (blocked Access, hint string) {
 	switch {
 	case spec.Mechanism == None:
 	case !spec.Access.Network && says("network is unreachable", "enetunreach", "could not resolve", "couldn't resolve", "name resolution",
-		"name or service not known", "eai_again", "enotfound", "unknownhost", "dial udp", "goproxy=off", "enotcached", "no matching distribution"):
+		"name or service not known", "eai_again", " enotfound", "unknownhost", "dial udp", "goproxy=off", "enotcached", "no matching distribution"):
 		return Access{Network: true}, "The sandbox probably blocked this: the command had no network. " + askForNetwork
 	case !spec.Access.Network && says("connection refused", "econnrefused", "couldn't connect", "could not connect", "failed to connect"):
 		return Access{Network: true}, "The sandbox may be the cause: the command could not reach servers outside it, this machine's included. " + askForNetwork

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/signal"
 	"runtime"
@@ -179,7 +178,7 @@ func (k *keeper) attend(c *cell, o order, output *os.File, exited <-chan int) {
 	go func() {
 		defer close(drained)
 		defer output.Close()
-		_, _ = io.Copy(text, output)
+		copyWithholding(text, output, o.Command.Withhold)
 	}()
 
 	code := <-exited
@@ -202,7 +201,7 @@ polling:
 			waiting = text.size() == before && unread(output)
 		}
 	}
-	result := Result{ExitCode: code, TimedOut: timedOut.Load()}
+	result := Result{ExitCode: code, TimedOut: timedOut.Load(), Quiet: childless()}
 	result.Output, result.Log = text.finish()
 	k.report(report{ID: o.ID, Result: result})
 }

@@ -26,7 +26,8 @@ func TestResults(t *testing.T) {
 			"sleep 300 & echo started":        {Output: "started\n"},
 			"setsid sleep 300 & echo started": {Output: "started\n"},
 		} {
-			if got := x.do(Command{Line: line}); !reflect.DeepEqual(got, want) {
+			got := x.do(Command{Line: line})
+			if got.Quiet = false; !reflect.DeepEqual(got, want) { // that depends on the lines before
 				t.Errorf("%s: got %+v", line, got)
 			}
 		}

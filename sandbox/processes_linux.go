@@ -104,3 +104,8 @@ func processes() (all []process) {
 
 // hasThreads tells a process whose first thread has ended from a dead one.
 func hasThreads(p process) bool { return len(list(p.file("task"), 2)) > 1 }
+
+// childless reports whether nothing that a command started is left, since orphans come to the keeper.
+func childless() bool {
+	return errors.Is(unix.Waitid(unix.P_ALL, 0, &unix.Siginfo{}, unix.WEXITED|unix.WNOHANG|unix.WNOWAIT, nil), unix.ECHILD)
+}

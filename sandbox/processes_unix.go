@@ -27,3 +27,6 @@ func (k *keeper) killAll() {
 		k.killCommand(shell, "")
 	}
 }
+
+// childless cannot be known here.
+func childless() bool { return false }

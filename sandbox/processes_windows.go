@@ -37,3 +37,6 @@ func (k *keeper) inhabited(*cell) bool { return false }
 func (k *keeper) killCommand(shell int, _ string) {
 	_ = exec.Command(filepath.Join(os.Getenv("SystemRoot"), "System32", "taskkill.exe"), "/T", "/F", "/PID", strconv.Itoa(shell)).Run()
 }
+
+// childless cannot be known here.
+func childless() bool { return false }

@@ -13,8 +13,12 @@ func (c *Chair) ask(question events.Event) {
 	question.To = []string{events.User}
 	c.commit(question)
 	if task := c.State.Ledger.Task(question.Task); task != nil {
-		c.announce(events.TaskPaused, task.Index, events.Data{Status: events.Blocked}, task.Assignee)
+		c.block(task)
 	}
+}
+
+func (c *Chair) block(task *projections.Task) {
+	c.announce(events.TaskPaused, task.Index, events.Data{Status: events.Blocked}, task.Assignee)
 }
 
 // takeAnswer commits the user's message as the answer to a question.
@@ -28,9 +32,13 @@ func (c *Chair) takeAnswer(message events.Event, question projections.Ask) (err 
 	message.To, message.Task, message.Data.Call, message.Data.Answers = []string{question.From}, question.Task, question.Call, question.Seq
 	c.commit(message)
 	if task := c.State.Ledger.Task(question.Task); task != nil && task.Assignee == events.User {
-		c.announce(events.TaskEnded, task.Index, events.Data{Status: events.Done, Text: events.Clip(message.Data.Answer(), projections.OutputBytes)}, events.User)
+		c.endUsersStep(task, message.Data)
 	}
 	return nil
+}
+
+func (c *Chair) endUsersStep(task *projections.Task, answer events.Data) {
+	c.announce(events.TaskEnded, task.Index, events.Data{Status: events.Done, Text: events.Clip(answer.Answer(), projections.OutputBytes)}, events.User)
 }
 
 // requestApproval commits a request and, unless it takes a person, its answer.

@@ -52,6 +52,8 @@ type Chair struct {
 	receipts map[string]events.Receipt
 	// occasion is the event that set the turn running, until the draft that caused it has its receipt.
 	occasion uint64
+	// cause is the last event that someone proposed. Those after it are the floor's own.
+	cause *events.Event
 	// batch is what has been decided and is not yet durable.
 	batch []events.Sealed
 	now   time.Time
@@ -75,6 +77,7 @@ func (c *Chair) Apply(e *events.Event) {
 	if e.ID == "" {
 		return
 	}
+	c.cause = e
 	receipt := events.Receipt{Seq: e.Seq, Turn: e.Turn, TurnSeq: c.State.Floor.TurnSeq}
 	if c.occasion != 0 {
 		receipt.Seq, c.occasion = c.occasion, 0

@@ -54,19 +54,23 @@ func (c *Chair) answer(reply events.Event) {
 	floor, ledger := &c.State.Floor, &c.State.Ledger
 	task := ledger.Task(reply.Task)
 	switch {
-	case task != nil && task.LastInput > max(task.Seen, reply.Data.Seen), task == nil && ledger.Own != 0 && floor.LastInput > max(floor.Seen, reply.Data.Seen):
+	case task != nil && task.LastInput > max(task.Seen, reply.Data.Seen):
 		reply.Kind, reply.Data.HandBack = events.ModelReply, false
 		c.commit(reply)
 	case task != nil:
 		c.report(task, reply)
-	case ledger.Own != 0:
+	case ledger.Own != 0 && (floor.Remark == 0 || floor.Remark > max(floor.Seen, reply.Data.Seen)):
 		reply.Kind, reply.To = events.Aside, []string{events.Floor}
 		c.commit(reply)
-		c.announce(events.TaskEnded, ledger.Own, events.Data{Status: events.Done, Text: events.Clip(reply.Data.Text, projections.OutputBytes)}, events.Commander)
-	default:
+		c.endOwnStep(reply.Data.Text)
+	default: // if it has a step of its own, it is cued again
 		reply.To = []string{events.User}
 		c.commit(reply)
 	}
+}
+
+func (c *Chair) endOwnStep(result string) {
+	c.announce(events.TaskEnded, c.State.Ledger.Own, events.Data{Status: events.Done, Text: events.Clip(result, projections.OutputBytes)}, events.Commander)
 }
 
 func (c *Chair) report(task *projections.Task, report events.Event) {
@@ -81,7 +85,11 @@ func (c *Chair) report(task *projections.Task, report events.Event) {
 	}
 	c.commit(report)
 	c.endTask(task, events.Done, "")
-	if report.Data.HandBack && c.State.Floor.HolderTask == task.Index {
+	c.handBack(task, report.Data.HandBack)
+}
+
+func (c *Chair) handBack(task *projections.Task, asked bool) {
+	if asked && c.State.Floor.HolderTask == task.Index {
 		c.returnFloor()
 		if ledger := &c.State.Ledger; ledger.Unheard && !ledger.PlanOpen() {
 			c.wake(events.CueNews, task.Assignee+" has handed the floor back. Go on with the results that you have.")

@@ -135,13 +135,11 @@ func (c *Chair) refuseCall(draft events.Event, reason error) {
 func (c *Chair) fail(failure events.Event) {
 	c.charge(failure.Data.Usage)
 	switch {
-	case failure.Data.Status == events.Spent && failure.Task == 0:
-		failure.Kind = events.Notice
-		c.commit(failure)
 	case failure.Data.Status == events.Spent:
-		failure.Kind, failure.From, failure.To = events.TaskPaused, events.Floor, []string{failure.From}
-		failure.Data.Status = events.Pending
-		c.commit(failure)
+		failure.Kind = events.Notice
+		if c.commit(failure); failure.Task != 0 {
+			c.announce(events.TaskPaused, failure.Task, events.Data{Status: events.Pending}, failure.From)
+		}
 	case failure.Task == 0:
 		c.commit(failure)
 		c.endTurn(events.Failed, failure.Data.Text)

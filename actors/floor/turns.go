@@ -21,8 +21,13 @@ func (c *Chair) join(id string) error {
 	} else if id != c.Ticket {
 		return errRetry
 	}
-	if floor.Unfinished {
+	if c.Foreign {
+		c.mend(c.cause)
+	}
+	if ledger := &c.State.Ledger; floor.Unfinished && (floor.Awake || len(ledger.Running)+len(ledger.Queued)+len(c.State.Calls.Open) > 0 || ledger.PlanOpen() && floor.HolderTask == 0) {
 		c.endTurn(events.Stopped, "it was interrupted, and the user sent a new message")
+	} else if floor.Unfinished { // it was cut off after its answer
+		c.endTurn(events.Done, "")
 	}
 	c.announce(events.TurnStarted, 0, events.Data{Workspace: c.Workspace, Model: c.Model, Budget: c.Budget}, events.User, events.Commander)
 	return nil
@@ -34,6 +39,9 @@ func (c *Chair) carryOn(id string) error {
 		return nil
 	} else if id != c.Ticket {
 		return errRetry
+	}
+	if c.Foreign && c.cause != nil && c.cause.Task == 0 && (c.cause.Kind == events.Stop || c.cause.Kind == events.Failure) {
+		return errors.New("this copy ends as its turn does: `orkas resume` finishes that")
 	}
 	return c.setRunning(events.Event{Kind: events.TurnResumed, From: events.User, To: []string{events.Commander}})
 }
@@ -47,18 +55,21 @@ func (c *Chair) setRunning(resumed events.Event) error {
 	if c.Foreign {
 		resumed.Data.Workspace = c.Workspace
 	}
-	c.commit(resumed)
+	cause := c.cause
+	if c.commit(resumed); c.Foreign {
+		c.mend(cause)
+	}
 	return nil
 }
 
 func (c *Chair) resume(e events.Event, automatic bool) error {
 	floor := &c.State.Floor
 	switch {
-	case c.Running(), floor.Waiting, floor.Parked && automatic: // nothing to do
+	case c.Running(), floor.Waiting && (automatic || c.Budget == nil), floor.Parked && automatic: // nothing to do
 		return nil
 	case e.ID != c.Ticket:
 		return errRetry
-	case floor.Interruption == "" && floor.Crashes+1 >= maxCrashes:
+	case floor.Interruption == "" && !floor.Waiting && floor.Crashes+1 >= maxCrashes:
 		// It keeps the draft's id, and so is the answer to that draft and its retries.
 		c.park(e.ID, fmt.Sprintf("Orkas crashed %d times in this turn, so it is parked: see host.log in Orkas's home, then `orkas resume` tries again", maxCrashes))
 		return nil

@@ -72,7 +72,7 @@ func (c *Chair) hear(message events.Event) error {
 	switch {
 	case message.Data.Answers != 0:
 		return nil // another window has answered
-	case plain && len(asks.Open) == 1 && asks.Open[0].Kind == events.ApprovalRequest:
+	case plain && to == "" && message.Task == 0 && len(asks.Open) == 1 && asks.Open[0].Kind == events.ApprovalRequest:
 		answer := map[bool]events.Status{true: events.AllowedOnce, false: events.Denied}[yes]
 		return c.approve(events.Event{ID: message.ID, Data: events.Data{Answers: asks.Open[0].Seq, Status: answer}})
 	case c.State.Floor.Closing != nil && len(asks.Open) > 0:
@@ -84,7 +84,7 @@ func (c *Chair) hear(message events.Event) error {
 		return err
 	}
 	floor := &c.State.Floor
-	if _, known := c.Team[floor.Holder]; to == events.Commander || !known {
+	if _, known := c.Team[floor.Holder]; to == events.Commander || !known && floor.Holder != events.Commander {
 		c.takeBack()
 	}
 	if to = cmp.Or(to, floor.Holder); to == floor.Holder {
@@ -100,7 +100,9 @@ func (c *Chair) hear(message events.Event) error {
 func (c *Chair) addressee(message events.Event) (string, error) {
 	names := append(slices.Sorted(maps.Keys(c.Team)), events.Commander)
 	name := strings.ToLower(strings.TrimPrefix(message.Recipient(), "@"))
-	if name == "" && message.Task == 0 && message.Data.Answers == 0 {
+	// An answer may well speak of an agent.
+	answering := len(c.State.Asks.Of(events.Question)) > 0 && !strings.HasPrefix(strings.TrimSpace(message.Data.Text), "@")
+	if name == "" && message.Task == 0 && message.Data.Answers == 0 && !answering {
 		return markup.Addressee(message.Data.Text, names), nil
 	} else if name != "" && !slices.Contains(names, name) {
 		return "", fmt.Errorf("there is no agent named %q: choose one of %s", name, strings.Join(names, ", "))

@@ -27,7 +27,7 @@ type request struct {
 	seq    uint64
 	id     string
 	answer *events.Event
-	// waiter is nil for a request that an earlier incarnation made, and no call has taken over.
+	// waiter is set while a call waits for the answer.
 	waiter chan *events.Event
 }
 
@@ -47,6 +47,7 @@ func (a *Approvals) Apply(e *events.Event) {
 			}
 			if r.answer = e; r.waiter != nil {
 				r.waiter <- e
+				r.waiter = nil
 			}
 		}
 	case events.ToolResult:
@@ -54,10 +55,20 @@ func (a *Approvals) Apply(e *events.Event) {
 	}
 }
 
-// heldBack reports whether a call cannot have had its effect before this room, since it was not yet allowed to.
-func (a *Approvals) heldBack(call string) bool {
+// heldBy returns the request that has kept a call from having any effect before this room, if there is one.
+func (a *Approvals) heldBy(call string) *request {
 	i := slices.IndexFunc(a.requests, func(r *request) bool { return r.call == call })
-	return i >= 0 && a.requests[i].usable(a.Inherited) && !slices.ContainsFunc(a.requests[i].concerns, func(c events.Concern) bool { return c.Category == tools.Afterwards })
+	if i < 0 || !a.requests[i].usable(a.Inherited) || a.tookBack(call) {
+		return nil
+	}
+	return a.requests[i]
+}
+
+// tookBack reports whether a call has run, and asked about a change that it had made.
+func (a *Approvals) tookBack(call string) bool {
+	return slices.ContainsFunc(a.requests, func(r *request) bool {
+		return r.call == call && slices.ContainsFunc(r.concerns, func(c events.Concern) bool { return c.Category == tools.Afterwards })
+	})
 }
 
 func (r *request) usable(inherited uint64) bool {
@@ -85,9 +96,11 @@ func (a *Approvals) Consent(s *seat.Seat, call events.Call) func(context.Context
 // ask takes over the same request from before a restart, or else makes it.
 func (a *Approvals) ask(s *seat.Seat, call events.Call, wanted *request) {
 	for _, r := range a.requests {
-		if r.call == call.ID && r.waiter == nil && r.usable(a.Inherited) && slices.Equal(r.concerns, wanted.concerns) {
-			if r.waiter = wanted.waiter; r.answer != nil {
-				r.waiter <- r.answer
+		if r.call == call.ID && r.usable(a.Inherited) && r.subject == wanted.subject && slices.Equal(r.concerns, wanted.concerns) {
+			if r.answer != nil {
+				wanted.waiter <- r.answer
+			} else {
+				r.waiter = wanted.waiter
 			}
 			return
 		}

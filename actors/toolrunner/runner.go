@@ -90,9 +90,14 @@ func (r *Runner) run(s *seat.Seat, e *events.Event) {
 	}
 	// The tool is missing only if the agent's file changed while the turn was interrupted.
 	tool := r.bench.Tools.Find(call.Tool)
-	mayHaveRun := r.bench.begun[call.ID] || e.Seq <= r.bench.Inherited && !r.approvals.heldBack(call.ID)
+	held := r.approvals.heldBy(call.ID)
+	mayHaveRun := r.bench.begun[call.ID] || e.Seq <= r.bench.Inherited && held == nil
 	if tool == nil || !tool.ReadOnly && mayHaveRun {
-		answer(events.FailedResult(call, outcomeUnknown))
+		reason := outcomeUnknown
+		if r.approvals.tookBack(call.ID) {
+			reason += ` Its change to guarded files was put back, and stays so: to make it, run the command with access: "guarded".`
+		}
+		answer(events.FailedResult(call, reason))
 		return
 	}
 	if err := r.bench.Redactor.Check(call.Arguments); err != nil {
@@ -103,7 +108,14 @@ func (r *Runner) run(s *seat.Seat, e *events.Event) {
 	workspace := r.bench.Workspace
 	workspace.Consent, workspace.Known = r.approvals.Consent(s, call), r.known
 	s.Go(func(ctx context.Context) func() {
-		output, err := tool.Run(ctx, &workspace, call.Arguments)
+		var output tools.Result
+		var err error
+		if held != nil { // its answer counts, even if the tool would no longer ask
+			err = workspace.Consent(ctx, held.subject, held.concerns)
+		}
+		if err == nil {
+			output, err = tool.Run(ctx, &workspace, call.Arguments)
+		}
 		result := events.Data{Call: call.ID, Tool: call.Tool, Status: events.Done, Text: output.Text, Images: output.Images}
 		if err != nil {
 			result = events.FailedResult(call, err.Error())

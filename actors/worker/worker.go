@@ -51,6 +51,9 @@ type role struct {
 	// requests is nil once this task's own has been seen.
 	requests map[int]string
 	recalled [][2]string
+	// latest is the last request, and withdrawn is set if the provider rejected it.
+	latest    string
+	withdrawn bool
 }
 
 func (r *role) Sees(e *events.Event) bool {
@@ -69,16 +72,23 @@ func (r *role) Apply(loop *engine.Loop, e *events.Event) bool {
 			r.recalled = append(r.recalled, [2]string{r.requests[e.Task], events.Clip(e.Data.Text, recalledBytes)})
 			delete(r.requests, e.Task)
 		}
-	case request && e.Data.Again && loop.HasContext():
+	case request && e.Data.Again && r.withdrawn:
+		loop.Hear(e.Seq, r.latest)
+		r.withdrawn = false
+	case request && e.Data.Again && r.latest != "":
 		loop.Wake()
 	case request:
 		for _, exchange := range r.recalled[max(len(r.recalled)-recalledTasks, 0):] {
 			loop.Recall(exchange[0], exchange[1])
 		}
-		r.requests, r.recalled = nil, nil
-		loop.Hear(e.Seq, events.WithAttachments(e.Data.Text, e.Data.Attachments))
+		if e.From == events.Commander { // an amended step replaces a request that was never answered
+			loop.Withdraw(e.Seq)
+		}
+		r.requests, r.recalled, r.latest, r.withdrawn = nil, nil, events.WithAttachments(e.Data.Text, e.Data.Attachments), false
+		loop.Hear(e.Seq, r.latest)
 	case e.Kind == events.Failure && e.Data.Status == events.Rejected && r.facing:
 		loop.Withdraw(e.Data.Seen)
+		r.withdrawn = e.Data.Seen != 0
 		return false
 	default:
 		return false

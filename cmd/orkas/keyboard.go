@@ -14,14 +14,23 @@ import (
 	"orkas/internal/forms"
 )
 
-var errNoInput = errors.New("standard input has ended")
+var errNoInput = errors.New("the terminal's input has ended")
 
-// typedLines reads standard input from the first prompt on.
+// keyboard is the terminal, even where standard input is a pipe, or nil.
+var keyboard = sync.OnceValue(func() *os.File {
+	if display.IsTerminal(os.Stdin) {
+		return os.Stdin
+	}
+	terminal, _ := os.Open("/dev/tty")
+	return terminal
+})
+
+// typedLines reads it from the first prompt on.
 var typedLines = sync.OnceValue(func() <-chan string {
 	lines := make(chan string)
 	go func() {
 		defer close(lines)
-		for input := bufio.NewScanner(os.Stdin); input.Scan(); {
+		for input := bufio.NewScanner(keyboard()); input.Scan(); {
 			lines <- strings.TrimSpace(input.Text())
 		}
 	}()
@@ -54,7 +63,7 @@ func discardTypedAhead() {
 	}
 }
 
-func canAsk() bool { return display.IsTerminal(os.Stdin) && display.IsTerminal(os.Stderr) }
+func canAsk() bool { return display.IsTerminal(os.Stderr) && keyboard() != nil }
 
 // confirm is false where there is no terminal to ask on.
 func confirm(ctx context.Context, question string) bool {

@@ -25,7 +25,7 @@ func changesCommand(cmd *cobra.Command, act func(context.Context, *client.Client
 		if err != nil {
 			return err
 		} else if len(changes.Files) == 0 {
-			note("No changes to files are recorded in " + listing.ID + ": none were made, or they are too old to be kept.")
+			note("No changes to files are recorded in " + listing.ID + ": none were made, or they are too old to be kept. For another conversation, give its id from `orkas list --here`.")
 			return nil
 		}
 		return act(ctx, c, control.TurnRef{Conversation: listing.ID, Turn: changes.Turn}, changes)

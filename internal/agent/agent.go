@@ -4,6 +4,7 @@ package agent
 
 import (
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"orkas/events"
@@ -30,8 +31,6 @@ type Brief struct {
 	Instructions string
 	Tools        tools.Set
 	MaxSteps     int
-	// Interactive agents may end a reply with the hand-back marker.
-	Interactive bool
 	// Model is called once for each incarnation.
 	Model func() (providers.Model, error)
 }
@@ -59,7 +58,7 @@ type Agent struct {
 	// warned is set once the user has been told that the provider may be dropping context.
 	warned bool
 	// spent is the event that last said that the budget is.
-	spent uint64
+	spent atomic.Uint64
 }
 
 // New returns an agent that has seen nothing yet.
@@ -91,7 +90,7 @@ func (a *Agent) Apply(e *events.Event) {
 			a.loop.Replied(e.Seq, e.Data, a.manner)
 		}
 	case events.BudgetSpent:
-		a.spent = e.Seq
+		a.spent.Store(e.Seq)
 	case events.Summary:
 		a.loop.Summarised(e.Data)
 	case events.ToolCall, events.Question:
@@ -127,9 +126,7 @@ func (a *Agent) Act(s *seat.Seat) {
 		return
 	}
 	a.cancel() // an earlier incarnation's reply may have been committed meanwhile
-	if a.asking = next; next != "" && a.spent > s.Since {
-		s.Propose(events.Event{ID: next, Kind: events.Failure, Data: events.Data{Status: events.Spent, Text: "the budget is spent"}})
-	} else if next != "" {
+	if a.asking = next; next != "" {
 		a.ask(s, next)
 	}
 }

@@ -32,12 +32,11 @@ func (a *Agent) ask(s *seat.Seat, id string) {
 		output, err := question.Ask(ctx, model, a.brief.MaxSteps, providers.Listener{
 			Delta: func(delta providers.Delta) {
 				shown := undecided + delta.Text
-				if a.brief.Interactive {
-					undecided = markup.Undecided(shown)
-				}
+				undecided = markup.Undecided(shown)
 				text.add(shown[:len(shown)-len(undecided)])
 				thought.add(delta.Reasoning)
 			},
+			Halted: func() bool { return a.spent.Load() > s.Since },
 			Notice: func(what string) { s.Post(ctx, func() { notify(s, what) }) },
 		})
 		thought.close()
@@ -66,7 +65,7 @@ func (a *Agent) report(s *seat.Seat, id string, output engine.Output) {
 	} else if len(output.Calls) == 0 {
 		draft.Kind = events.Message // the floor knows whom it is for
 	}
-	if a.brief.Interactive && !output.IsSummary {
+	if !output.IsSummary {
 		draft.Data.Text, draft.Data.HandBack = markup.HandBack(output.Text)
 	}
 	drafts := []events.Event{draft}
@@ -78,7 +77,9 @@ func (a *Agent) report(s *seat.Seat, id string, output engine.Output) {
 
 func fail(s *seat.Seat, id string, data events.Data, err error) {
 	data.Text = err.Error()
-	if fault, ok := errors.AsType[*providers.Error](err); ok && fault.OfRequest() && fault.Class != providers.Excess {
+	if errors.Is(err, providers.ErrHalted) {
+		data = events.Data{Status: events.Spent, Text: "the budget is spent", Usage: data.Usage}
+	} else if fault, ok := errors.AsType[*providers.Error](err); ok && fault.OfRequest() && fault.Class != providers.Excess {
 		data.Status = events.Rejected
 		if s.Task == 0 && data.Seen != 0 {
 			data.Text += "; later turns will leave your message out"

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
 	"slices"
 
 	"github.com/tidwall/gjson"
@@ -93,7 +94,19 @@ func readLine(line []byte) (events.Sealed, error) {
 		return sealed, err
 	}
 	whole := *sealed.Event
-	return sealed, whole.Unseal(func(_, _ string) ([]byte, error) { return sealed.Blob, nil })
+	if err = whole.Unseal(func(_, _ string) ([]byte, error) { return sealed.Blob, nil }); err == nil && !reflect.DeepEqual(shape(whole.Data), shape(sealed.Event.Data)) {
+		err = errors.New("the event and its blob do not agree")
+	}
+	return sealed, err
+}
+
+// shape is the part of an event's data that sealing leaves as it is.
+func shape(data events.Data) events.Data {
+	data.Text, data.Arguments, data.Reasoning, data.Images, data.Files, data.Calls = "", "", nil, nil, nil, slices.Clone(data.Calls)
+	for i := range data.Calls {
+		data.Calls[i].Arguments = ""
+	}
+	return data
 }
 
 func checkPlace(e *events.Event, before []events.Sealed) error {

@@ -23,7 +23,11 @@ type Feed struct {
 	mu     sync.Mutex
 	cursor Cursor
 	// past leaves out the tool traffic of tasks that have reported to the commander, which no actor needs again.
-	past      []*events.Event
+	past []*events.Event
+	// traffic counts each task's events of that sort in past, and dead those of the spent tasks, which the next sweep drops.
+	traffic   map[int]int
+	spent     map[int]bool
+	dead      int
 	listeners map[*listener]bool
 	closed    bool
 }
@@ -35,12 +39,13 @@ type listener struct {
 
 // OpenFeed reads a conversation from the journal and follows it on the bus.
 func OpenFeed(conn *nats.Conn, store *journal.Journal, conversation string, log zerolog.Logger) (*Feed, error) {
-	f := &Feed{listeners: map[*listener]bool{}}
+	f := &Feed{listeners: map[*listener]bool{}, traffic: map[int]int{}, spent: map[int]bool{}}
 	f.cursor = Cursor{Conversation: conversation, Read: store.Scan, Deliver: func(e *events.Event, _ []byte) error {
 		f.remember(e)
 		return nil
 	}}
 	err := f.cursor.CatchUp()
+	f.sweep()
 	for i := 0; err == nil && i < len(f.past); i++ {
 		err = f.past[i].Unseal(store.Blob)
 	}
@@ -86,10 +91,21 @@ func OpenFeed(conn *nats.Conn, store *journal.Journal, conversation string, log 
 }
 
 func (f *Feed) remember(e *events.Event) {
-	if projections.IsReport(e) && e.Recipient() == events.Commander {
-		f.past = slices.DeleteFunc(f.past, func(old *events.Event) bool { return old.Task == e.Task && old.Kind.ToolTraffic() })
+	if f.past = append(f.past, e); e.Kind.ToolTraffic() {
+		f.traffic[e.Task]++
+	} else if projections.IsReport(e) && e.Recipient() == events.Commander {
+		f.spent[e.Task], f.dead = true, f.dead+f.traffic[e.Task]
+		delete(f.traffic, e.Task)
 	}
-	f.past = append(f.past, e)
+	// Waiting for a fair share keeps the sweeps' cost in proportion to the conversation.
+	if f.dead > len(f.past)/4 {
+		f.sweep()
+	}
+}
+
+func (f *Feed) sweep() {
+	f.past, f.dead = slices.DeleteFunc(f.past, func(e *events.Event) bool { return f.spent[e.Task] && e.Kind.ToolTraffic() }), 0
+	clear(f.spent)
 }
 
 func (f *Feed) fanOut(e *events.Event) {

@@ -98,7 +98,8 @@ func (t *Turn) Resume(ctx context.Context) error { return t.resume(ctx, false) }
 
 func (t *Turn) resume(ctx context.Context, automatic bool) error {
 	listing, err := t.client.Find(ctx, control.Query{ID: t.Conversation})
-	if err != nil || !listing.Dormant || listing.Turn != t.Number {
+	rebudget := listing.State == control.Waiting && t.terminal.Budget != nil && !automatic
+	if err != nil || !listing.Dormant && !rebudget || listing.Turn != t.Number {
 		return err
 	}
 	terminal := t.terminal
@@ -109,9 +110,16 @@ func (t *Turn) resume(ctx context.Context, automatic bool) error {
 	return err
 }
 
-// Stop ends the turn and every actor in it. It reports false if the turn had ended already.
+// Stop ends the turn and every actor in it, and waits until its changes are recorded. It reports false if the turn had ended already.
 func (t *Turn) Stop(ctx context.Context) (stopped bool, err error) {
 	receipt, err := t.propose(ctx, events.Event{Kind: events.Stop, Turn: t.Number}, nil)
+	for pause := time.Millisecond; err == nil && receipt.Seq != 0; pause = min(2*pause, 50*time.Millisecond) {
+		var listing control.Listing
+		if listing, err = t.client.Find(ctx, control.Query{ID: t.Conversation}); listing.State != control.Running || listing.Turn != t.Number {
+			break
+		}
+		time.Sleep(pause)
+	}
 	return receipt.Seq != 0, err
 }
 
@@ -136,7 +144,7 @@ func (t *Turn) propose(ctx context.Context, draft events.Event, terminal *contro
 	}
 	err = t.client.persist(ctx, func(l *link) error {
 		opened, err := ask(ctx, l, control.Open, control.Opening{
-			Conversation: t.Conversation, Ticket: draft.ID, Message: draft.Kind == events.Message, Terminal: terminal,
+			Conversation: t.Conversation, Ticket: draft.ID, Message: draft.Kind == events.Message && draft.Task == 0, Terminal: terminal,
 		})
 		if err != nil {
 			return err

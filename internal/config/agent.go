@@ -65,7 +65,7 @@ func parseAgent(path, text string) (*Agent, error) {
 		}
 	}
 	// Another program's name for a model, such as sonnet or inherit, means the turn's own.
-	if a.Name = strings.ToLower(a.Name); !strings.Contains(a.Model, "/") {
+	if a.Name = strings.ReplaceAll(strings.ToLower(a.Name), ".", "-"); !strings.Contains(a.Model, "/") {
 		a.Model = ""
 	}
 	return a, a.validate()

@@ -30,7 +30,7 @@ func parseFrontMatter(path, text string) (fields []*yaml.Node, body string, err 
 	}
 	var document yaml.Node
 	front := strings.Join(lines[:end], "\n")
-	if err := yaml.Unmarshal([]byte(front), &document); err != nil && yaml.Unmarshal([]byte(quoteDescription(lines[:end])), &document) != nil {
+	if err := yaml.Unmarshal([]byte(front), &document); err != nil && yaml.Unmarshal([]byte(addQuotes(lines[:end])), &document) != nil {
 		return nil, "", yamlProblem(path, front, err)
 	}
 	if len(document.Content) == 0 || document.Content[0].Kind != yaml.MappingNode {
@@ -39,9 +39,12 @@ func parseFrontMatter(path, text string) (fields []*yaml.Node, body string, err 
 	return document.Content[0].Content, strings.TrimSpace(strings.Join(lines[end+1:], "\n")), nil
 }
 
-// quoteDescription mends what people really write and YAML refuses: a description with a colon in it, over one line or several.
-func quoteDescription(lines []string) string {
+// addQuotes mends what people really write and YAML refuses: a description with a colon in it, over one line or several, and a bare * for all tools.
+func addQuotes(lines []string) string {
 	lines = slices.Clone(lines)
+	if at := slices.IndexFunc(lines, func(line string) bool { return strings.Join(strings.Fields(line), "") == "tools:*" }); at >= 0 {
+		lines[at] = `tools: "*"`
+	}
 	at := slices.IndexFunc(lines, func(line string) bool { return strings.HasPrefix(strings.ToLower(line), "description:") })
 	if at < 0 {
 		return strings.Join(lines, "\n")

@@ -38,7 +38,7 @@ func (s *Services) Choose(ctx context.Context, asked string) (string, error) {
 	}
 	for _, provider := range s.SetUp() {
 		models, _ := s.Models(ctx, provider) // the next may do
-		if i := slices.IndexFunc(models, func(m providers.Listed) bool { return !strings.Contains(m.Model, "embed") }); i >= 0 {
+		if i := slices.IndexFunc(models, func(m providers.Listed) bool { return !m.Embeds }); i >= 0 {
 			return provider + "/" + models[i].Model, nil
 		}
 	}

@@ -74,7 +74,7 @@ func TestTheWindowComesFromTheServer(t *testing.T) {
 	}{
 		"Ollama": {"OLLAMA_HOST=%s", "ollama/chat:latest", map[string]string{
 			"/api/tags": `{"models":[{"name":"some-embed"},{"name":"other"},{"name":"chat:latest"}]}`,
-			"/api/ps":   `{"models":[{"name":"some-embed"},{"name":"chat:latest","context_length":4321}]}`,
+			"/api/ps":   `{"models":[{"name":"bge","details":{"family":"bert"}},{"name":"chat:latest","context_length":4321}]}`,
 		}},
 		"vLLM":      {"VLLM_BASE_URL=http://%s/v1", "vllm/m", map[string]string{"/v1/models": `{"data":[{"id":"m","max_model_len":4321,"pricing":7}]}`}},
 		"llama.cpp": {"LLAMACPP_BASE_URL=http://%s/v1", "llamacpp/m", map[string]string{"/v1/models": `{"data":[{"id":"m","meta":{"n_ctx":4321,"n_ctx_train":9}}]}`}},

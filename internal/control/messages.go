@@ -32,7 +32,7 @@ type HostInfo struct {
 type Opening struct {
 	Conversation string `json:"conversation"`
 	Ticket       string `json:"ticket"`
-	// Message is set if the draft is a message, which ends an interrupted turn or joins a running one.
+	// Message is set if the draft is a message to no one task, which ends an interrupted turn or joins a running one.
 	Message bool `json:"message"`
 	// Terminal is nil when the draft will not set a turn running.
 	Terminal *Terminal `json:"terminal"`

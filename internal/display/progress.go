@@ -37,8 +37,9 @@ type Progress struct {
 	calls projections.Calls
 	drawn int
 	frame int
-	// answer is the line of the latest message to the user, which is shown only if another follows it.
-	answer string
+	// answer is the line of the latest message to the user, which is kept back while it may be the turn's last.
+	answer  string
+	working map[int]bool
 	// held has the lines that came while a prompt had the screen, and is nil otherwise.
 	held *strings.Builder
 }
@@ -52,7 +53,7 @@ type activity struct {
 
 // NewProgress writes to out until it is closed.
 func NewProgress(out io.Writer) *Progress {
-	p := &Progress{out: out, colour: paletteFor(out), board: map[int]*activity{}}
+	p := &Progress{out: out, colour: paletteFor(out), board: map[int]*activity{}, working: map[int]bool{}}
 	if understandsEscapes(out) {
 		p.mu.Lock()
 		defer p.mu.Unlock()
@@ -69,10 +70,19 @@ func (p *Progress) Show(e *events.Event) {
 	if p.ticker != nil {
 		p.track(e, entry)
 	}
+	if e.Kind == events.TaskStarted {
+		p.working[e.Task] = true
+	} else if e.Kind == events.TaskEnded || e.Kind == events.TaskPaused {
+		delete(p.working, e.Task)
+	}
 	switch {
 	case e.Kind == events.Message && e.AddressedTo(events.User):
 		p.draw(p.answer)
 		p.answer = p.colour.heading(entry) + " " + Safe(entry.Text) + "\n"
+		if delete(p.working, e.Task); len(p.working) > 0 {
+			p.draw(p.answer)
+			p.answer = ""
+		}
 	case e.Kind == events.TurnWaiting, e.Kind == events.Question, e.Kind == events.TurnEnded && e.Data.Status != events.Done:
 		p.draw(p.answer)
 		p.answer = ""

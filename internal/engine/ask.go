@@ -62,30 +62,32 @@ func (q Question) Ask(ctx context.Context, model providers.Model, maxSteps int, 
 }
 
 func (q Question) ask(a *asker) (Output, error) {
-	size := q.history.size()
+	size, window := q.history.size(), 0
 	// With nothing to summarise the window does not matter, and finding it out may take a request.
 	if q.settled > 1 {
-		if window := a.model.Window(); window > 0 && size >= window*fullPercent/100 && q.summaries == 0 {
-			if end := q.cut(window, false); end > 0 {
-				return q.summarise(a, window, end)
-			}
+		window = a.model.Window()
+	}
+	if window > 0 && size >= window*fullPercent/100 && q.summaries == 0 && !q.hopeless(window) {
+		if end := q.cut(window, false); end > 0 {
+			return q.summarise(a, window, end)
 		}
 	}
 	answer, err := a.reply(providers.Request{Messages: q.history.messages, Tools: q.tools, Tokens: size})
 	if fault, ok := errors.AsType[*providers.Error](err); ok && fault.Class == providers.Overflow {
-		return q.makeRoom(a, fault)
+		return q.makeRoom(a, fault, window)
 	} else if err != nil {
 		return Output{}, err
 	}
 	if answer.Cut {
 		answer.Text = strings.TrimSpace(answer.Text + cutNote)
 	}
+	window, sent := a.model.Window(), q.history.overhead+q.history.estimate
 	return Output{
 		Data: events.Data{
 			Text: answer.Text, Calls: answer.Calls, Reasoning: answer.Reasoning, Seen: q.Seen,
-			Model: answer.Model, Context: answer.Context, Window: a.model.Window(),
+			Model: answer.Model, Context: answer.Context, Window: window,
 		},
-		Truncated: answer.Context >= minTruncated && implausible(answer.Context, q.history.overhead+q.history.estimate),
+		Truncated: answer.Context >= minTruncated && (implausible(answer.Context, sent) || answer.Context <= window && sent > window*5/4),
 	}, nil
 }
 

@@ -1,9 +1,11 @@
 package engine
 
 import (
+	"cmp"
 	_ "embed"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"orkas/events"
@@ -46,6 +48,9 @@ func summaryTokens(window int) int {
 // always one that starts an exchange, or 0 if that would gain too little.
 func (q Question) cut(window int, forced bool) int {
 	h, entries := &q.history, q.history.entries[:q.settled]
+	if q.summaries > 0 && !slices.ContainsFunc(entries, func(e entry) bool { return e.Role == providers.Assistant }) {
+		return 0 // only the summary is left
+	}
 	room := window / tailShare
 	if forced && q.summaries > 0 {
 		room = 0
@@ -76,21 +81,33 @@ func (q Question) cut(window int, forced bool) int {
 		return 0
 	case gain(end) > gain(len(entries))/2:
 		return end
-	case gain(len(entries)) > 0 && (q.summaries == 0 || entries[len(entries)-1].Role != providers.User):
+	case gain(len(entries)) > 0:
 		return len(entries)
 	}
 	return 0
 }
 
-// makeRoom answers an overflow with a summary, since the same request would only fail again.
-func (q Question) makeRoom(a *asker, overflow *providers.Error) (Output, error) {
-	window := max(q.history.size(), minSummaryTokens)
-	for _, known := range []int{overflow.Window, a.model.Window()} {
-		if known > 0 {
-			window = min(window, known)
+// hopeless reports whether what no summary replaces is too large by itself. Where the window is unknown, that is
+// taken to be so of a large new message that outweighs all else.
+func (q Question) hopeless(window int) bool {
+	h := &q.history
+	kept, fresh := h.overhead+h.entries[0].tokens, 0
+	for i, e := range h.entries {
+		if i >= q.settled {
+			fresh += e.tokens
+		} else if e.work == q.work {
+			kept += e.tokens
 		}
 	}
-	if end := q.cut(window, true); end > 0 && q.summaries < maxRounds {
+	return window > 0 && h.scaled(kept+fresh) >= window || window == 0 && fresh > 3*(h.overhead+h.estimate-fresh)
+}
+
+// makeRoom answers an overflow with a summary, since the same request would only fail again.
+func (q Question) makeRoom(a *asker, overflow *providers.Error, known int) (Output, error) {
+	known = cmp.Or(overflow.Window, known)
+	window := max(q.history.size(), minSummaryTokens)
+	window = min(window, cmp.Or(known, window))
+	if end := q.cut(window, true); end > 0 && q.summaries < maxRounds && !q.hopeless(known) {
 		a.listener.Notice(overflow.Message + "; compacting")
 		return q.summarise(a, window, end)
 	}

@@ -164,7 +164,7 @@ func TestWhatCanNeverFitFailsAndNamesTheCause(t *testing.T) {
 	s.hear("go")
 	_ = s.step(t, model, strings.Repeat("word ", 500))
 	s.hear(strings.Repeat("word ", 8000))
-	if err := s.step(t, model); err == nil || !strings.Contains(err.Error(), "compacting gains no more room") || model.overflows > maxRounds+1 {
+	if err := s.step(t, model); err == nil || !strings.Contains(err.Error(), "compacting gains no more room") || model.overflows > 1 || model.summaries > 0 {
 		t.Errorf("%d overflows, with %v", model.overflows, err)
 	}
 }

@@ -32,6 +32,8 @@ type Loop struct {
 	// summaries is how many there have been since the last reply.
 	summaries   int
 	due, rested bool
+	// woken is set from Wake until the next reply.
+	woken bool
 }
 
 // New starts a loop with a system prompt and the tools to offer.
@@ -84,7 +86,7 @@ func (l *Loop) Replied(seq uint64, reply events.Data, manner Manners) {
 		l.callIDs[call.ID] = true
 	}
 	l.outputs, l.steps, l.summaries, l.window = l.outputs+1, l.steps+1, 0, reply.Window
-	l.due = len(reply.Calls) > 0 || l.asked()
+	l.due, l.woken = len(reply.Calls) > 0 || l.asked(), false
 }
 
 // Summarised replaces the exchanges that a summary stands for.
@@ -116,14 +118,11 @@ func (l *Loop) Finished(id, text string, images []events.Image) {
 // Rest ends the present piece of work: nothing is due until the next message.
 func (l *Loop) Rest() { l.due, l.rested, l.steps, l.summaries, l.streak = false, true, 0, 0, streak{} }
 
-// Sleep has the results that are coming call for no reply, unless there is a request to answer.
-func (l *Loop) Sleep() { l.due = l.asked() }
+// Sleep has the results that are coming call for no reply, unless there is a request or a cue to answer.
+func (l *Loop) Sleep() { l.due = l.asked() || l.woken }
 
 // Wake has the model go on from where it was.
-func (l *Loop) Wake() { l.due, l.rested = true, false }
-
-// HasContext reports whether there is anything to go on from.
-func (l *Loop) HasContext() bool { return len(l.history.entries) > 1 || len(l.unseen) > 0 }
+func (l *Loop) Wake() { l.due, l.woken, l.rested = true, true, false }
 
 func (l *Loop) asked() bool {
 	return slices.ContainsFunc(l.unseen, func(in entry) bool { return in.work != 0 })

@@ -21,7 +21,7 @@ func (s *sitting) equip() {
 	s.warn(err)
 	s.toolServices = &tools.Services{
 		Documents: documents.Reader{CacheDir: s.home.Cache()}, Web: fetch.Client{Proxy: s.environ.Proxy},
-		AllowedHosts: s.config.Web.AllowHosts, Search: search,
+		AllowedHosts: s.config.Web.AllowHosts, Search: search, Withhold: s.terms.Redactor.Pairs(),
 		GlobalIgnore: filepath.Join(cmp.Or(s.environ.Get("XDG_CONFIG_HOME"), filepath.Join(s.environ.UserHome(), ".config")), "git", "ignore"),
 	}
 	if s.config.ImageModel == "" {
@@ -41,7 +41,7 @@ func (s *sitting) equip() {
 func (s *sitting) brief(definition *config.Agent, turnStarted time.Time, cooldowns *providers.Cooldowns) agent.Brief {
 	brief := agent.Brief{
 		Workspace: s.terms.Workspace, TurnStarted: turnStarted, Instructions: s.instructions,
-		Tools: tools.Ordinary(s.toolServices).Only(definition.Allows), Interactive: definition.Interactive,
+		Tools:    tools.Ordinary(s.toolServices).Only(definition.Allows),
 		MaxSteps: cmp.Or(definition.MaxSteps, s.config.Team.MaxSteps),
 		Model: func() (providers.Model, error) {
 			candidates, _, err := s.services.Candidates(cmp.Or(definition.Model, s.terms.Model))

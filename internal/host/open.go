@@ -67,7 +67,7 @@ func (h *Host) prepare(request control.Opening) (*sitting, error) {
 	terminal := *request.Terminal
 	// A turn that is carried on keeps what it was given, unless it came from elsewhere.
 	if s.terms.Foreign = card.Foreign; card.Unfinished && (!request.Message || card.Asking) {
-		terminal.Budget = cmp.Or(terminal.Budget, card.Budget)
+		terminal.Budget = terminal.Budget.Or(card.Budget)
 		if !card.Foreign {
 			terminal.Workspace, terminal.Model = card.Workspace, cmp.Or(terminal.Model, card.Model)
 			terminal.Attachments = slices.Compact(slices.Sorted(slices.Values(slices.Concat(card.Attachments, terminal.Attachments))))

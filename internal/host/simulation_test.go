@@ -182,26 +182,42 @@ func simulate(t *testing.T, seed uint64) []*events.Event {
 		time.Sleep(time.Duration(random.IntN(12)) * time.Millisecond)
 	}
 
-	ctx, cancel := context.WithTimeout(w.ctx, time.Minute)
+	ctx, cancel := context.WithTimeout(w.ctx, 2*time.Minute)
 	defer cancel()
-	for status, _ := look(); status.State != control.Idle && status.Turn > 0; status, _ = look() {
-		if terminal.Budget = nil; status.Dormant || status.State == control.Waiting {
-			terminal.Budget = &events.Budget{Tokens: 1e9}
-		}
-		turn := r.client.Turn(status.Listing, terminal)
-		_ = turn.Resume(ctx)
-		outcome, err := turn.Wait(ctx, client.Watcher{Event: func(*events.Event, []byte) error { return nil }}, nobody)
-		if ctx.Err() != nil {
-			t.Fatalf("the turn never ends: %+v, %v\n%s", outcome, err, outline(r.history(id)))
-		}
-		for _, ask := range outcome.Asks {
-			_ = turn.Answer(ctx, ask, "an answer", events.Denied)
+	finish := func() {
+		for status, _ := look(); status.State != control.Idle && status.Turn > 0; status, _ = look() {
+			if terminal.Budget = nil; status.Dormant || status.State == control.Waiting {
+				terminal.Budget = &events.Budget{Tokens: 1e9}
+			}
+			turn := r.client.Turn(status.Listing, terminal)
+			_ = turn.Resume(ctx)
+			outcome, err := turn.Wait(ctx, client.Watcher{Event: func(*events.Event, []byte) error { return nil }}, nobody)
+			if ctx.Err() != nil {
+				t.Fatalf("the turn never ends: %+v, %v\n%s", outcome, err, outline(r.history(id)))
+			}
+			for _, ask := range outcome.Asks {
+				_ = turn.Answer(ctx, ask, "an answer", events.Denied)
+			}
 		}
 	}
-	all := r.history(id)
+	finish()
+	all, original := r.history(id), id
 	model.mu.Lock()
-	defer model.mu.Unlock()
-	if fault := checkLedger(all, parallel) + checkSlices(all, model.requests); fault != "" {
+	requests := model.requests
+	model.whims = 0
+	model.mu.Unlock()
+	// A fork at any event can be carried to an end.
+	for i := 0; i < 8 && len(all) > 0; i++ {
+		id = events.NewID()
+		_, err := r.fork(control.Branching{Conversation: original, At: 1 + random.Uint64N(uint64(len(all))), As: id})
+		must(t, err)
+		finish()
+		if fault := checkLedger(r.history(id), parallel); fault != "" {
+			t.Fatalf("in a fork, %s\n%s", fault, outline(r.history(id)))
+		}
+	}
+
+	if fault := checkLedger(all, parallel) + checkSlices(all, requests); fault != "" {
 		t.Fatalf("%s\n%s", fault, outline(all))
 	}
 	return all

@@ -161,7 +161,7 @@ func (s *sitting) admit(terminal *control.Terminal) (warnings []string, err erro
 	switch {
 	case s.policy == nil: // it is only stopping a turn
 		return nil, errNotNow
-	case terminal.Budget != nil && (s.terms.Budget == nil || *terminal.Budget != *s.terms.Budget):
+	case terminal.Budget != nil && (s.terms.Budget == nil || *terminal.Budget.Or(s.terms.Budget) != *s.terms.Budget):
 		return nil, errors.New("a turn is running, and its budget cannot be changed: leave the budget out, or wait for the turn to end")
 	case slices.ContainsFunc(terminal.Attachments, unreadable):
 		return nil, errors.New("a turn is running, and cannot be given files from outside its workspace: wait for it to end, or copy them in")

@@ -6,6 +6,7 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -43,8 +44,11 @@ func Lines(text string) iter.Seq2[string, Place] {
 // pieces splits text into runs, each with whether it is prose rather than code or a block quotation.
 func pieces(text string) iter.Seq2[string, bool] {
 	return func(yield func(string, bool) bool) {
+		paragraph := false // indented code cannot interrupt one
 		for line, place := range Lines(text) {
-			quoted := place != Outside || strings.HasPrefix(strings.TrimSpace(line), ">") || strings.HasPrefix(line, "    ") || strings.HasPrefix(line, "\t")
+			trimmed, indented := strings.TrimSpace(line), strings.HasPrefix(line, "    ") || strings.HasPrefix(line, "\t")
+			quoted := place != Outside || strings.HasPrefix(trimmed, ">") || indented && !paragraph
+			paragraph = !quoted && trimmed != ""
 			if quoted && !yield(line, false) || !quoted && !inlinePieces(line, yield) {
 				return
 			}
@@ -61,7 +65,6 @@ func fenceOf(line string) string {
 	return ""
 }
 
-// inlinePieces takes a span that is never closed to run to the end of its line.
 func inlinePieces(line string, yield func(string, bool) bool) bool {
 	for {
 		start := strings.IndexByte(line, '`')
@@ -69,7 +72,10 @@ func inlinePieces(line string, yield func(string, bool) bool) bool {
 			return line == "" || yield(line, true)
 		}
 		inside := strings.TrimLeft(line[start:], "`")
-		_, after, _ := strings.Cut(inside, line[start:len(line)-len(inside)])
+		_, after, closed := strings.Cut(inside, line[start:len(line)-len(inside)])
+		if !closed {
+			return yield(line, true)
+		}
 		if !yield(line[:start], true) || !yield(line[start:len(line)-len(after)], false) {
 			return false
 		}
@@ -95,7 +101,7 @@ func HandBack(reply string) (text string, handedBack bool) {
 	// A quotation mark that opens just before it, or a backslash, only mentions it.
 	last, size := utf8.DecodeLastRuneInString(text)
 	opens := len(text) == size || strings.ContainsAny(text[len(text)-size-1:len(text)-size], " \n")
-	if !handedBack || strings.ContainsRune(`\“‘「(`, last) || strings.ContainsRune(`"'`, last) && opens {
+	if !handedBack || strings.ContainsRune("\\`“‘「(", last) && (last != '`' || opens) || strings.ContainsRune(`"'`, last) && opens {
 		return reply, false
 	}
 	return strings.TrimRight(text, " \t\r\n"), true
@@ -115,14 +121,15 @@ func Undecided(text string) string {
 }
 
 // Addressee returns which of the names, all in lower case, a message is for: the
-// one that it starts by mentioning, or else the only one that it mentions.
+// one that it starts by mentioning, or else the only one that its first line
+// mentions. Further down a message may well be pasted text.
 func Addressee(message string, names []string) string {
-	message = strings.TrimSpace(message)
+	message, _, _ = strings.Cut(strings.TrimSpace(message), "\n")
 	var mentioned []string
 	first := true
 	for piece, prose := range pieces(message) {
 		for at := 0; prose && at < len(piece); at++ {
-			if piece[at] != '@' || at > 0 && (inName(piece[at-1]) || strings.ContainsAny(piece[at-1:at], `./+%\@"'`)) {
+			if piece[at] != '@' || endsInWord(piece[:at]) {
 				continue
 			}
 			name := nameAt(piece[at+1:], names)
@@ -138,6 +145,12 @@ func Addressee(message string, names []string) string {
 		return mentioned[0]
 	}
 	return ""
+}
+
+// endsInWord is false after the scripts that are written without spaces.
+func endsInWord(text string) bool {
+	last, _ := utf8.DecodeLastRuneInString(text)
+	return unicode.In(last, unicode.Latin, unicode.Greek, unicode.Cyrillic, unicode.Digit) || strings.ContainsRune("_-./+%\\@\"'`", last)
 }
 
 // nameAt returns the longest name that text starts with, unless it goes on as a longer name, a host or a path.

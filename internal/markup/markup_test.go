@@ -22,6 +22,8 @@ func TestHandBack(t *testing.T) {
 		"```\n<handback />\n```":                  "-",
 		"Thus:\n\n    <handback />":               "-",
 		"> <handback />":                          "-",
+		"- a\n    - b. Bye! <handback />":         "- a\n    - b. Bye!",
+		"Mind the ` key. <handback />":            "Mind the ` key.",
 		"Bye <handback":                           "-",
 		"Bye <handback>":                          "-",
 	} {
@@ -62,6 +64,8 @@ func TestAddressee(t *testing.T) {
 		"the `@coder` decorator":              "",
 		"```\n@coder\ndef f(): pass\n```":     "",
 		"> @tutor said so":                    "",
+		"Fix this\n+# ask @tutor":             "",
+		"josé@coder":                          "",
 		"@nobody":                             "",
 	} {
 		if got := Addressee(message, []string{"coder", "coder-two", "tutor"}); got != want {

@@ -13,15 +13,31 @@ import (
 // Redactor keeps the secrets that Orkas holds out of texts. Its zero value has none.
 type Redactor struct{ keys []providers.Key }
 
-// NewRedactor withholds those of the keys that are too long to be placeholders such as "x".
+// standIns are what people give a local server that wants a key and takes any. Withholding them would garble ordinary text.
+var standIns = []string{
+	"placeholder", "anything", "whatever", "something", "notneeded", "notrequired", "notused", "nokeyneeded", "nokeyrequired", "sknokeyrequired",
+	"lmstudio", "llamacpp", "localhost", "required", "optional", "password", "changeme", "dummykey", "fakekey", "yourapikey", "apikey",
+}
+
+// NewRedactor withholds the keys that are neither stand-ins nor as short as "x".
 func NewRedactor(keys []providers.Key) Redactor {
-	keys = slices.DeleteFunc(slices.Clone(keys), func(key providers.Key) bool { return len(key.Secret) < providers.ShortestKey })
+	keys = slices.DeleteFunc(slices.Clone(keys), func(key providers.Key) bool {
+		return len(key.Secret) < providers.ShortestKey || slices.Contains(standIns, strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(key.Secret)))
+	})
 	// One key may be the start of another.
 	slices.SortStableFunc(keys, func(a, b providers.Key) int { return cmp.Compare(len(b.Secret), len(a.Secret)) })
 	return Redactor{keys}
 }
 
 func placeholder(key providers.Key) string { return "[the value of " + key.Label + ", withheld]" }
+
+// Pairs returns each secret, longest first, and then its placeholder.
+func (r Redactor) Pairs() (pairs [][2]string) {
+	for _, key := range r.keys {
+		pairs = append(pairs, [2]string{key.Secret, placeholder(key)})
+	}
+	return pairs
+}
 
 // Text puts a placeholder for each secret.
 func (r Redactor) Text(text string) string {

@@ -47,7 +47,7 @@ func bash(ctx context.Context, w *Workspace, args bashArgs) (Result, error) {
 	} else if !args.Background {
 		args.Timeout = cmp.Or(args.Timeout, defaultTimeoutSeconds)
 	}
-	command := sandbox.Command{Line: args.Command, Timeout: time.Duration(args.Timeout * float64(time.Second)), Background: args.Background}
+	command := sandbox.Command{Line: args.Command, Timeout: time.Duration(args.Timeout * float64(time.Second)), Background: args.Background, Withhold: w.Withhold}
 	assessment := risk.Assess(args.Command, w.Files.Place())
 	concerns, err := w.concerns(args, assessment)
 	if err == nil && len(concerns) > 0 {
@@ -63,7 +63,7 @@ func bash(ctx context.Context, w *Workspace, args bashArgs) (Result, error) {
 
 	writes := slices.DeleteFunc(assessment.Writes, func(path string) bool { return !w.Files.Writable(path) })
 	started := time.Now()
-	done, err := w.writing(ctx, undo.Scope{Paths: writes, Opaque: assessment.Opaque})
+	done, err := w.writing(ctx, undo.Scope{Paths: writes, Opaque: assessment.Opaque, Crowded: w.hasJob()})
 	if err != nil {
 		return Result{}, err
 	}
@@ -81,6 +81,9 @@ func bash(ctx context.Context, w *Workspace, args bashArgs) (Result, error) {
 // concerns are what the user must allow before a command runs.
 func (w *Workspace) concerns(args bashArgs, assessment risk.Assessment) (concerns []events.Concern, err error) {
 	for _, c := range assessment.Concerns {
+		if c.Category == risk.Sensitive && !w.Shell.Unconfined() {
+			c.Reason += ", which the sandbox hides even if you allow the command"
+		}
 		concerns = append(concerns, events.Concern{Category: string(c.Category), Pattern: c.Pattern, Reason: "it " + c.Reason})
 	}
 	// What the parser cannot narrow down is remembered for this very line alone.

@@ -75,12 +75,12 @@ func (a editFileArgs) apply(content string) (edited []byte, count int, err error
 		return nil, 0, errTooLargeToEdit
 	}
 
-	newLF := withLF(a.New)
+	head, newLF, tail := difference(old, withLF(a.New))
 	newCRLF := strings.ReplaceAll(newLF, "\n", "\r\n")
 	at, lineEnd, lastLineEnd := 0, -1, strings.LastIndexByte(content, '\n')
 	for range count {
 		before, after, _ := strings.Cut(plain, old)
-		start := advance(content, at, len(before))
+		start := advance(content, at, len(before)+head)
 		// An unfinished last line follows the one before it.
 		if from := min(start, lastLineEnd); lineEnd < from {
 			lineEnd = from + strings.IndexByte(content[from:], '\n')
@@ -90,9 +90,22 @@ func (a editFileArgs) apply(content string) (edited []byte, count int, err error
 			replacement = newCRLF
 		}
 		edited = append(append(edited, content[at:start]...), replacement...)
-		at, plain = advance(content, start, len(old)), after
+		end := advance(content, start, len(old)-head-tail)
+		at, plain = advance(content, end, tail), after
+		edited = append(edited, content[end:at]...)
 	}
 	return append(edited, content[at:]...), count, nil
+}
+
+// difference returns how many bytes two texts share at their start and at their end, and what the second has between.
+func difference(old, replacement string) (head int, between string, tail int) {
+	for head < min(len(old), len(replacement)) && old[head] == replacement[head] {
+		head++
+	}
+	for tail < min(len(old), len(replacement))-head && old[len(old)-1-tail] == replacement[len(replacement)-1-tail] {
+		tail++
+	}
+	return head, replacement[head : len(replacement)-tail], tail
 }
 
 func withLF(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }

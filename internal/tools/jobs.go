@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"orkas/events"
+	"orkas/sandbox"
 )
 
 var jobsSignature = Signature{
@@ -33,4 +35,8 @@ func jobs(_ context.Context, w *Workspace, args jobsArgs) (Result, error) {
 		return Result{}, fmt.Errorf("this workspace has no job %q: call jobs without stop to see the ids", args.Stop)
 	}
 	return Result{Text: cmp.Or(strings.Join(lines, "\n"), "There are no background commands.")}, nil
+}
+
+func (w *Workspace) hasJob() bool {
+	return slices.ContainsFunc(w.Jobs.Jobs(), func(job sandbox.Job) bool { return job.Running && job.Workspace == w.Files.Workspace })
 }

@@ -86,7 +86,7 @@ func readFile(ctx context.Context, w *Workspace, args readFileArgs) (Result, err
 		result.Text, err = readLines(ctx, bufio.NewReader(document.Text), max(args.Offset, 1), cmp.Or(args.Limit, defaultReadLines))
 	}
 	if err != nil {
-		return Result{}, fmt.Errorf("%s: %w", args.Path, err)
+		return result, fmt.Errorf("%s: %w", args.Path, err) // having tried, the agent may replace a file that cannot be shown
 	}
 	if result.Text = cmp.Or(result.Text, "(the file is empty)"); document.Note() != "" {
 		result.Text += "\n" + document.Note()

@@ -129,6 +129,7 @@ func TestEditFile(t *testing.T) {
 		{content: "a\nb\n", old: "a\r\n", replacement: "x\r\n", want: "x\nb\n"},
 		{content: "a\r\na\n", old: "a", replacement: "x\ny", all: true, want: "x\r\ny\r\nx\ny\n"},
 		{content: "\xef\xbb\xbfx=1\n// caf\xe9\n", old: "1", replacement: "2", want: "\xef\xbb\xbfx=2\n// caf\xe9\n"},
+		{content: "a\nb\r\nc", old: "a\nb\nc", replacement: "a\nB\nc", want: "a\nB\r\nc"},
 		{content: "a a", old: "a", refusal: "occurs 2 times"},
 		{content: "aaa", old: "aa", refusal: "occurs 2 times"},
 		{content: "a", old: "b", refusal: "not in the file"},

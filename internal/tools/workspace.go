@@ -23,6 +23,8 @@ type Services struct {
 	Draw   func(ctx context.Context, prompt string) (events.Image, error)
 	// GlobalIgnore is the path of the user's own ignore file.
 	GlobalIgnore string
+	// Withhold pairs each secret with its placeholder, for commands' logs.
+	Withhold [][2]string
 }
 
 // Workspace is one call's only way to the machine.

@@ -118,7 +118,7 @@ func (j *judge) origin(e entry) (origin, bool) {
 
 // wrote reports whether this turn, and no other, had a call that could write a path at a time.
 func (j *judge) wrote(path string, when int64) bool {
-	return j.couldWrite(path, when) && !j.rivals.couldWrite(path, when)
+	return slices.ContainsFunc(j.calls, func(c *call) bool { return c.spans(when) && c.accountsFor(path) }) && !j.rivals.couldWrite(path, when)
 }
 
 // removed reports whether a call was seen to remove a path or a folder above it, and none to leave it there since.

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 )
 
 // history is what a turn's log holds: a header, and each call as it starts and as it ends.
@@ -52,10 +53,18 @@ type sight struct {
 func (c *call) spans(when int64) bool { return c.Start <= when && (when <= c.End || c.running) }
 
 // reaches reports whether the call may write a path, if only by making the folders above one that it names.
-func (c *call) reaches(path string) bool {
-	return c.Scope.Opaque || slices.ContainsFunc(c.Scope.Paths, func(named string) bool {
-		return within(named, path) || within(path, named)
-	})
+func (c *call) reaches(path string) bool { return c.Scope.Opaque || c.names(path) }
+
+func (c *call) names(path string) bool {
+	return slices.ContainsFunc(c.Scope.Paths, func(named string) bool { return within(named, path) || within(path, named) })
+}
+
+// briefCall is too short for a person to be likely to save a file during it.
+const briefCall = 1500 * time.Millisecond
+
+// accountsFor reports whether a change to path during the call can be taken for its own.
+func (c *call) accountsFor(path string) bool {
+	return c.names(path) || c.Scope.Opaque && !c.Scope.Crowded && time.Duration(c.End-c.Start) <= briefCall
 }
 
 // during reports whether any call was under way at a time.

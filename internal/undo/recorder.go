@@ -138,7 +138,7 @@ func (c *conversation) leave() {
 }
 
 func (t *turn) start(c *call, scope Scope, budget int64) error {
-	c.Number, c.Scope.Opaque, c.running = len(t.calls), scope.Opaque, true
+	c.Number, c.Scope.Opaque, c.Scope.Crowded, c.running = len(t.calls), scope.Opaque, scope.Crowded, true
 	for _, path := range scope.Paths {
 		c.Scope.Paths = append(c.Scope.Paths, spellings(path)...)
 	}

@@ -36,6 +36,8 @@ type Scope struct {
 	Paths []string
 	// Opaque means that it may write anywhere else too.
 	Opaque bool
+	// Crowded means that something else, such as a background command, is known to be writing meanwhile.
+	Crowded bool
 }
 
 // Kind is what happened to a path.
