@@ -1,6 +1,7 @@
 package floor
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -90,5 +91,19 @@ func TestAReportEndsItsTaskAndReleasesTheNext(t *testing.T) {
 	}
 	if want := "message to commander, task_ended to coder, task_started to coder"; strings.Join(got, ", ") != want {
 		t.Errorf("got %v", got)
+	}
+}
+
+func TestACommanderCannotDelegateWithoutEnd(t *testing.T) {
+	c := newChair()
+	propose(c, events.User, ask)
+	drafts := []events.Event{{Kind: events.ModelReply}}
+	for i := range maxTurnTasks + 1 {
+		drafts[0].Data.Calls = append(drafts[0].Data.Calls, events.Call{ID: fmt.Sprint(i)})
+		drafts = append(drafts, dispatch(fmt.Sprint(i)))
+	}
+	propose(c, events.Commander, drafts...)
+	if ledger := c.State.Ledger; len(ledger.Tasks) != maxTurnTasks || len(ledger.Running) != 1 || len(c.State.Calls.Open[0]) != maxTurnTasks {
+		t.Errorf("%d tasks, of which %d run, and %d open calls", len(ledger.Tasks), len(ledger.Running), len(c.State.Calls.Open[0]))
 	}
 }
