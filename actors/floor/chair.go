@@ -52,7 +52,7 @@ type Chair struct {
 	receipts map[string]events.Receipt
 	// occasion is the event that set the turn running, until the draft that caused it has its receipt.
 	occasion uint64
-	// cause is the last event that someone proposed. Those after it are the floor's own.
+	// cause is the turn's last proposed event from which others may follow.
 	cause *events.Event
 	// batch is what has been decided and is not yet durable.
 	batch []events.Sealed
@@ -74,10 +74,15 @@ func (c *Chair) Apply(e *events.Event) {
 	if e.Kind == events.TurnStarted || e.Kind == events.TurnResumed {
 		c.occasion = e.Seq
 	}
+	if e.Kind == events.TurnStarted {
+		c.cause = nil
+	}
 	if e.ID == "" {
 		return
 	}
-	c.cause = e
+	if e.Kind != events.Renamed && e.Kind != events.TurnResumed && e.Kind != events.TurnInterrupted {
+		c.cause = e
+	}
 	receipt := events.Receipt{Seq: e.Seq, Turn: e.Turn, TurnSeq: c.State.Floor.TurnSeq}
 	if c.occasion != 0 {
 		receipt.Seq, c.occasion = c.occasion, 0

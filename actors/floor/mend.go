@@ -8,9 +8,9 @@ import (
 )
 
 // mend finishes the floor's last decision. The journal holds whole decisions, but
-// a fork or an import may end between cause and the events that follow from it.
-func (c *Chair) mend(cause *events.Event) {
-	floor, ledger := &c.State.Floor, &c.State.Ledger
+// a fork or an import may end between a proposed event and those that follow from it.
+func (c *Chair) mend() {
+	cause, floor, ledger := c.cause, &c.State.Floor, &c.State.Ledger
 	if cause == nil || !floor.Unfinished || floor.Closing != nil {
 		return
 	}

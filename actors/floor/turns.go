@@ -22,7 +22,7 @@ func (c *Chair) join(id string) error {
 		return errRetry
 	}
 	if c.Foreign {
-		c.mend(c.cause)
+		c.mend()
 	}
 	if ledger := &c.State.Ledger; floor.Unfinished && (floor.Awake || len(ledger.Running)+len(ledger.Queued)+len(c.State.Calls.Open) > 0 || ledger.PlanOpen() && floor.HolderTask == 0) {
 		c.endTurn(events.Stopped, "it was interrupted, and the user sent a new message")
@@ -55,9 +55,8 @@ func (c *Chair) setRunning(resumed events.Event) error {
 	if c.Foreign {
 		resumed.Data.Workspace = c.Workspace
 	}
-	cause := c.cause
 	if c.commit(resumed); c.Foreign {
-		c.mend(cause)
+		c.mend()
 	}
 	return nil
 }
@@ -69,7 +68,7 @@ func (c *Chair) resume(e events.Event, automatic bool) error {
 		return nil
 	case e.ID != c.Ticket:
 		return errRetry
-	case floor.Interruption == "" && !floor.Waiting && floor.Crashes+1 >= maxCrashes:
+	case floor.Interruption == "" && !floor.Waiting && !c.Foreign && floor.Crashes+1 >= maxCrashes:
 		// It keeps the draft's id, and so is the answer to that draft and its retries.
 		c.park(e.ID, fmt.Sprintf("Orkas crashed %d times in this turn, so it is parked: see host.log in Orkas's home, then `orkas resume` tries again", maxCrashes))
 		return nil

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"orkas/events"
-	"orkas/internal/forms"
 	"orkas/internal/markup"
 	"orkas/projections"
 )
@@ -68,13 +67,9 @@ func (c *Chair) hear(message events.Event) error {
 			return c.takeAnswer(message, question)
 		}
 	}
-	yes, plain := forms.YesOrNo(message.Data.Text)
 	switch {
 	case message.Data.Answers != 0:
 		return nil // another window has answered
-	case plain && to == "" && message.Task == 0 && len(asks.Open) == 1 && asks.Open[0].Kind == events.ApprovalRequest:
-		answer := map[bool]events.Status{true: events.AllowedOnce, false: events.Denied}[yes]
-		return c.approve(events.Event{ID: message.ID, Data: events.Data{Answers: asks.Open[0].Seq, Status: answer}})
 	case c.State.Floor.Closing != nil && len(asks.Open) > 0:
 		return errors.New("the last turn waits for an approval: answer with `orkas approve` or `orkas deny`")
 	case message.Task != 0:
@@ -149,6 +144,9 @@ func (c *Chair) steer(message events.Event, task *projections.Task) error {
 }
 
 func (c *Chair) stopTask(stop events.Event, task *projections.Task) error {
+	if c.Foreign && !c.Running() {
+		c.mend()
+	}
 	if task.Status.Finished() {
 		return nil
 	} else if task.Assignee == events.Commander {

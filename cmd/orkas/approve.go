@@ -11,6 +11,7 @@ import (
 	"orkas/internal/client"
 	"orkas/internal/control"
 	"orkas/internal/display"
+	"orkas/internal/forms"
 	"orkas/projections"
 )
 
@@ -52,4 +53,14 @@ func answerCommand(cmd *cobra.Command, answer func() events.Status) *cobra.Comma
 		return flags.attend(ctx, c, status.Listing, func(turn *client.Turn) error { return turn.Approve(ctx, requests[0].Seq, answer()) })
 	})
 	return cmd
+}
+
+// plainAnswer takes a message of just yes or no as the answer to a request for approval, if that is all that was waiting.
+func plainAnswer(ctx context.Context, c *client.Client, listing control.Listing, message string) (projections.Ask, events.Status) {
+	if yes, plain := forms.YesOrNo(message); plain && listing.State == control.Waiting {
+		if status, _ := c.Status(ctx, control.Query{ID: listing.ID}); len(status.Asks) == 1 && status.Asks[0].Kind == events.ApprovalRequest {
+			return status.Asks[0], map[bool]events.Status{true: events.AllowedOnce, false: events.Denied}[yes]
+		}
+	}
+	return projections.Ask{}, ""
 }

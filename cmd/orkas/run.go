@@ -14,6 +14,7 @@ import (
 
 	"orkas/internal/client"
 	"orkas/internal/control"
+	"orkas/internal/display"
 )
 
 func runCommand() *cobra.Command {
@@ -48,7 +49,13 @@ sent to an open question, it answers it. Ctrl-C stops the turn.`,
 		if err != nil {
 			return err
 		}
-		return flags.attend(ctx, c, listing, func(turn *client.Turn) error { return turn.Send(ctx, client.Message{Text: prompt, Agent: *agent}) })
+		return flags.attend(ctx, c, listing, func(turn *client.Turn) error {
+			if request, answer := plainAnswer(ctx, c, listing, prompt); answer != "" && *agent == "" {
+				note(display.Ask(request))
+				return turn.Approve(ctx, request.Seq, answer)
+			}
+			return turn.Send(ctx, client.Message{Text: prompt, Agent: *agent})
+		})
 	})
 	return cmd
 }

@@ -182,7 +182,7 @@ func simulate(t *testing.T, seed uint64) []*events.Event {
 		time.Sleep(time.Duration(random.IntN(12)) * time.Millisecond)
 	}
 
-	ctx, cancel := context.WithTimeout(w.ctx, 2*time.Minute)
+	ctx, cancel := context.WithTimeout(w.ctx, time.Minute)
 	defer cancel()
 	finish := func() {
 		for status, _ := look(); status.State != control.Idle && status.Turn > 0; status, _ = look() {
