@@ -34,6 +34,9 @@ func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
 	case key == "ctrl+z":
 		return tea.Suspend
 	case key == "ctrl+c" && !empty:
+		if m.prompt.Kind == events.ApprovalRequest { // it only had to make way
+			m.history.add(m.input.text)
+		}
 		m.clearInput()
 	case key == "ctrl+c" && !stoppable, key == "ctrl+d" && empty, key == "ctrl+c" && m.leaving:
 		m.leaving, m.gone = true, m.leaving // the second time does not wait for the host

@@ -24,7 +24,7 @@ type completion struct {
 
 // completions are commands after a slash, agents after an @, and else the options of a form's field.
 func (m *model) completions() (found []completion) {
-	if m.menu.closed || m.prompt.Kind == events.ApprovalRequest && m.prompt.choice != 0 {
+	if m.menu.closed {
 		return nil
 	}
 	before := m.input.text[:m.input.cursor]

@@ -82,6 +82,9 @@ func (m *model) pressForApproval(key string) bool {
 	p := &m.prompt
 	if p.Kind != events.ApprovalRequest || p.sent {
 		return false
+	} else if m.input.text != "" { // the arrows and Enter are the input's
+		p.disturb()
+		return false
 	}
 	switch choices := len(verdicts) - 1; {
 	case p.armed && key == "down":
@@ -145,9 +148,15 @@ func (m *model) promptRows() []string {
 	if size := p.to - p.from; size > m.screen.height/2 {
 		question += fmt.Sprintf(" Scroll up to read all its %d rows.", size)
 	}
-	rows := m.screen.wrap(paint(alert, question) + paint(dim, map[bool]string{true: " ↑↓ choose, Enter confirms"}[p.armed]))
+	hint, live := "", p.armed && m.input.text == ""
+	if live {
+		hint = " ↑↓ choose, Enter confirms"
+	} else if m.input.text != "" {
+		hint = " Send your message first, or clear it with Ctrl-C"
+	}
+	rows := m.screen.wrap(paint(alert, question) + paint(dim, hint))
 	for i := 1; i < len(verdicts); i++ {
-		if rows = append(rows, option(verdicts[i].label, i == p.choice)); !p.armed {
+		if rows = append(rows, option(verdicts[i].label, i == p.choice)); !live {
 			rows[len(rows)-1] = paint(dim, rows[len(rows)-1])
 		}
 	}

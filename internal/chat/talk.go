@@ -169,12 +169,14 @@ func (m *model) hear(e *events.Event) {
 
 // act has a job done on the conversation's latest turn, as it stands once the jobs before it are done.
 func (m *model) act(do func(context.Context, *client.Turn) error, failed change) {
-	t, terminal := m.talk, m.Terminal
+	t, terminal, begun := m.talk, m.Terminal, m.talk.state.Floor.Turn > 0
 	m.do(func() (change, error) {
 		listing := control.Listing{ID: t.id}
 		found, err := t.client.List(t.ctx, control.Query{ID: t.id})
 		if len(found) > 0 {
 			listing = found[0]
+		} else if err == nil && begun {
+			err = errors.New("this conversation has been deleted: /new starts another")
 		}
 		turn := t.client.Turn(listing, terminal)
 		if err == nil {
