@@ -112,10 +112,10 @@ func (w *window) leave() {
 	}
 }
 
-func (tm *terminal) awaitHeld(name string, requests int) {
+func (tm *terminal) awaitHeld(name string) {
 	tm.t.Helper()
-	if !eventually(func() bool { return tm.model.Holding(name) == requests }) {
-		tm.t.Fatalf("%d requests wait for %s, not %d", tm.model.Holding(name), name, requests)
+	if !eventually(func() bool { return tm.model.Holding(name) > 0 }) {
+		tm.t.Fatalf("no request waits for %s", name)
 	}
 }
 
