@@ -72,6 +72,8 @@ func (f *Floor) Apply(e *events.Event) {
 		f.Stalled = f.Stalled || e.Data.Status == events.Spent && e.Task == 0
 	case events.TurnWaiting:
 		f.Waiting = true
+	case events.Stop: // a copy of the conversation may end here
+		f.Waiting = f.Waiting && e.Task != 0
 	case events.TurnInterrupted:
 		f.Interruption, f.Parked = e.Data.Text, e.Data.Status == events.Parked
 	case events.TurnResumed:

@@ -23,6 +23,8 @@ func (c *Chair) mend() {
 		c.endTurn(events.Stopped, "the user stopped it")
 	case cause.Kind == events.Failure && working:
 		c.failTask(task.Index, data.Text, data.Status == events.Transient)
+	case cause.Kind == events.Notice && data.Status == events.Spent && working:
+		c.requeue(task)
 	case cause.Kind == events.Stop && !task.Status.Finished():
 		c.failTask(task.Index, "the user stopped it", false)
 	case projections.IsReport(cause):

@@ -128,6 +128,10 @@ func (c *Chair) endTask(task *projections.Task, status events.Status, reason str
 	}
 }
 
+func (c *Chair) requeue(task *projections.Task) {
+	c.announce(events.TaskPaused, task.Index, events.Data{Status: events.Pending}, task.Assignee)
+}
+
 // failTask has a step tried again if its fault may pass, and else follows the step's policy.
 func (c *Chair) failTask(index int, reason string, transient bool) {
 	ledger := &c.State.Ledger

@@ -138,7 +138,7 @@ func (c *Chair) fail(failure events.Event) {
 	case failure.Data.Status == events.Spent:
 		failure.Kind = events.Notice
 		if c.commit(failure); failure.Task != 0 {
-			c.announce(events.TaskPaused, failure.Task, events.Data{Status: events.Pending}, failure.From)
+			c.requeue(c.State.Ledger.Task(failure.Task))
 		}
 	case failure.Task == 0:
 		c.commit(failure)
