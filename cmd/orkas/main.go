@@ -52,7 +52,10 @@ func rootCommand() *cobra.Command {
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Work:", []*cobra.Command{chatCommand(), runCommand(), resumeCommand(), stopCommand(), approveCommand(), denyCommand(), taskCommand(), jobCommand(), diffCommand(), undoCommand()}},
+		{"Work:", []*cobra.Command{
+			chatCommand(), acpCommand(),
+			runCommand(), resumeCommand(), stopCommand(), approveCommand(), denyCommand(), taskCommand(), jobCommand(), diffCommand(), undoCommand(),
+		}},
 		{"Conversations:", []*cobra.Command{
 			listCommand(), statusCommand(), replayCommand(), watchCommand(), observeCommand(), blobCommand(),
 			renameCommand(), forkCommand(), exportCommand(), importCommand(), deleteCommand(),
