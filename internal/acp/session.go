@@ -88,7 +88,7 @@ func (s *session) prompt(request context.Context, m message) (sdk.PromptResponse
 	s.view.typed = append(s.view.typed, m.text)
 
 	s.mu.Unlock()
-	outcome, last, err := s.take(w, cancelled, m)
+	outcome, last, err := s.take(cancelled, w, m)
 	s.mu.Lock()
 	if err == nil {
 		err = s.await(func() bool { return s.view.state.Head >= last })
@@ -106,7 +106,7 @@ func (s *session) prompt(request context.Context, m message) (sdk.PromptResponse
 }
 
 // take starts or joins a turn, and returns its outcome and the event that settled that.
-func (s *session) take(w *watch, cancelled context.Context, m message) (outcome client.Outcome, last uint64, err error) {
+func (s *session) take(cancelled context.Context, w *watch, m message) (outcome client.Outcome, last uint64, err error) {
 	keys, keysErr := secrets.Open(s.agent.home).Load()
 	terminal := control.Terminal{Workspace: s.workspace, Environ: os.Environ(), Keys: keys, Attachments: m.attachments}
 	turn := w.client.Turn(control.Listing{ID: string(s.id)}, terminal)

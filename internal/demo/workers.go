@@ -54,33 +54,32 @@ func (b bug) mend(s *scene) string {
 
 func findRules(s *scene) string {
 	found := s.call("The rules should be written down somewhere, so I'll search the documents.", "grep_files", args{"pattern": "Rule: ", "glob": "*.md"})
-	var rules string
+	var rules []string
 	for line := range strings.Lines(found) {
 		if place, rule, ok := strings.Cut(line, "- Rule: "); ok {
-			rules += "\n- " + strings.TrimSpace(rule) + " (`" + strings.Trim(place, ": ") + "`)"
+			rules = append(rules, strings.TrimSpace(rule)+" (`"+strings.Trim(place, ": ")+"`)")
 		}
 	}
-	if rules == "" {
+	if len(rules) == 0 {
 		return "I found no rules:" + quoted(found)
 	}
-	return "The rules are:\n" + rules
+	return "The rules are:\n\n- " + strings.Join(rules, "\n- ")
 }
 
 func review(s *scene) string {
 	price, money := bugs()
-	verdict := "My review:\n"
-	for _, b := range []bug{price, money} {
-		source := s.read("Reading `"+b.path()+"` with the rules in mind.", b.path())
-		switch verdict += "\n- `" + b.path() + "` "; {
-		case strings.Contains(source, b.right):
-			verdict += "has `" + b.right + "`, which follows the rule."
-		case strings.Contains(source, b.wrong):
-			verdict += "is still wrong: " + b.cause + "."
-		default:
-			verdict += "is missing, or is not as my script knows it, so I cannot judge it."
-		}
+	return "My review:\n\n- " + price.judge(s) + "\n- " + money.judge(s)
+}
+
+func (b bug) judge(s *scene) string {
+	name := "`" + b.path() + "`"
+	switch source := s.read("Reading "+name+" with the rules in mind.", b.path()); {
+	case strings.Contains(source, b.right):
+		return name + " has `" + b.right + "`, which follows the rule."
+	case strings.Contains(source, b.wrong):
+		return name + " is still wrong: " + b.cause + "."
 	}
-	return verdict
+	return name + " is missing, or is not as my script knows it, so I cannot judge it."
 }
 
 // teach asks one question, and hands back after the answer.
@@ -108,10 +107,9 @@ func teach(messages []message) reply {
 				"I'm handing you back to the commander. Say **go on** for what comes next.<handback />"
 		}
 		lesson := "I am the tutor, and scripted too. "
-		for line := range strings.Lines(s.read("Let me look at the code first.", "lib/price.sh")) {
-			if at := strings.Index(line, "if ["); at >= 0 {
-				lesson += "This line decides who gets the discount:\n\n```bash\n" + strings.TrimSpace(line[at:]) + "\n```\n\n"
-			}
+		if _, rest, ok := strings.Cut(s.read("Let me look at the code first.", "lib/price.sh"), "if ["); ok {
+			line, _, _ := strings.Cut(rest, "\n")
+			lesson += "This line decides who gets the discount:\n\n```bash\nif [" + line + "\n```\n\n"
 		}
 		return lesson + "In bash, `-gt` means *more than*, and `-ge` means *at least*. If the discount starts at a dozen, " + question
 	})
