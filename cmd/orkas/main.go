@@ -53,7 +53,7 @@ func rootCommand() *cobra.Command {
 		commands []*cobra.Command
 	}{
 		{"Work:", []*cobra.Command{
-			chatCommand(), acpCommand(),
+			uiCommand(), chatCommand(), acpCommand(),
 			runCommand(), resumeCommand(), stopCommand(), approveCommand(), denyCommand(), taskCommand(), jobCommand(), diffCommand(), undoCommand(),
 		}},
 		{"Conversations:", []*cobra.Command{
@@ -71,7 +71,7 @@ func rootCommand() *cobra.Command {
 		}
 	}
 	root.InitDefaultCompletionCmd()
-	return root
+	return opensPage(root)
 }
 
 func execute(root *cobra.Command) int {

@@ -1,0 +1,58 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"sync"
+
+	"github.com/pkg/browser"
+	"github.com/spf13/cobra"
+
+	"orkas/internal/home"
+	"orkas/internal/web"
+)
+
+func uiCommand() *cobra.Command {
+	return opensPage(&cobra.Command{Use: "ui", Short: "Open the workspace in the browser, as `orkas` alone does", Args: cobra.NoArgs})
+}
+
+// opensPage gives a command the flags and the body of `orkas ui`.
+func opensPage(cmd *cobra.Command) *cobra.Command {
+	noOpen := cmd.Flags().Bool("no-open", false, "only print the sign-in URL")
+	port := cmd.Flags().Uint16("port", 0, "listen on this loopback `PORT`, not on a free one")
+	cmd.RunE = withHome(func(ctx context.Context, dir home.Home, _ []string) error {
+		folder, err := workspace()
+		if err != nil {
+			return err
+		}
+		return servePage(ctx, web.Options{Home: dir, Environ: os.Environ(), Workspace: folder, Port: *port}, !*noOpen)
+	})
+	return cmd
+}
+
+// serveUI serves the page on a free port until it is interrupted. Its turns get environ, and it shows banner.
+func serveUI(ctx context.Context, dir home.Home, environ []string, workspace string, open bool, banner string) error {
+	return servePage(ctx, web.Options{Home: dir, Environ: environ, Workspace: workspace, Banner: banner}, open)
+}
+
+func servePage(ctx context.Context, options web.Options, open bool) error {
+	ctx, release := untilInterrupted(ctx)
+	defer release()
+	var first sync.Once
+	return web.Serve(ctx, options, func(url string) {
+		fmt.Println(url)
+		first.Do(func() {
+			note("Orkas is open at that link until you press Ctrl-C. A link works once, and then the next is printed.")
+			if !open {
+				return
+			}
+			browser.Stdout = os.Stderr
+			go func() {
+				if err := browser.OpenURL(url); err != nil {
+					note("No browser could be started: open the link yourself.")
+				}
+			}()
+		})
+	})
+}

@@ -1,0 +1,168 @@
+package web
+
+import (
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"orkas/events"
+	"orkas/internal/config"
+	"orkas/internal/control"
+	"orkas/sandbox"
+)
+
+const (
+	maxAttachmentBytes = 256 << 20
+	maxFrameBytes      = 16 << 20
+	maxFolders         = 200
+	// framePolicy gives produced HTML an origin of its own, and nothing that is not in the file.
+	framePolicy = "sandbox allow-scripts; default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; " +
+		"img-src data: blob:; font-src data:; media-src data: blob:; base-uri 'none'; form-action 'none'; frame-ancestors 'self'"
+)
+
+// attachments is the folder for the files dropped on a conversation. It lies outside Orkas's home, which no turn may be given.
+func (s *server) attachments(conversation string) string {
+	cache := s.Environ.Get("XDG_CACHE_HOME")
+	if !filepath.IsAbs(cache) {
+		cache = filepath.Join(cmp.Or(s.Environ.UserHome(), filepath.Dir(string(s.Home))), ".cache")
+	}
+	return filepath.Join(cache, "orkas-attachments", conversation)
+}
+
+func (s *server) attach(r *http.Request) (path string, err error) {
+	name := filepath.Base(strings.ToValidUTF8(r.URL.Query().Get("name"), "_"))
+	if name == "." || !filepath.IsLocal(name) {
+		return "", errors.New("the file needs a name")
+	}
+	folder := filepath.Join(s.attachments(r.PathValue("id")), events.NewID())
+	if err := os.MkdirAll(folder, 0o700); err != nil {
+		return "", err
+	}
+	file, err := os.Create(filepath.Join(folder, name))
+	if err == nil {
+		_, err = io.Copy(file, http.MaxBytesReader(nil, r.Body, maxAttachmentBytes))
+		err = errors.Join(err, file.Close())
+	}
+	if _, large := errors.AsType[*http.MaxBytesError](err); large {
+		err = fmt.Errorf("%s is larger than %d MiB: put it in the workspace, and name it", name, maxAttachmentBytes>>20)
+	}
+	if err != nil {
+		return "", errors.Join(err, os.RemoveAll(folder))
+	}
+	return file.Name(), nil
+}
+
+func (s *server) policy(workspace string, readable ...string) (*sandbox.Policy, error) {
+	terms, err := config.Confinement(s.Home, s.Environ, workspace)
+	if err != nil {
+		return nil, err
+	}
+	terms.Readable = readable
+	return sandbox.NewPolicy(terms)
+}
+
+// open opens a file if the conversation's agents could.
+func (s *server) open(r *http.Request, path string) (*os.File, error) {
+	listing, err := s.client.Find(r.Context(), control.Query{ID: r.PathValue("id")})
+	if err != nil {
+		return nil, err
+	}
+	policy, err := s.policy(listing.Workspace, s.attachments(listing.ID))
+	if err != nil {
+		return nil, err
+	} else if reason := policy.Guard(path, false); reason != "" {
+		return nil, fmt.Errorf("%s is not shown: %s", path, reason)
+	}
+	return policy.Open(path)
+}
+
+func (s *server) file(w http.ResponseWriter, r *http.Request) error {
+	file, err := s.open(r, r.FormValue("path"))
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	w.Header().Set("Content-Type", "application/octet-stream")
+	http.ServeContent(w, r, "", time.Time{}, file)
+	return nil
+}
+
+// prepareFrame returns a URL that serves a file once, since a frame cannot send the secret.
+func (s *server) prepareFrame(r *http.Request, want struct{ Path string }) (url string, _ error) {
+	file, err := s.open(r, want.Path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	content, err := io.ReadAll(io.LimitReader(file, maxFrameBytes+1))
+	if err != nil {
+		return "", err
+	} else if len(content) > maxFrameBytes {
+		return "", fmt.Errorf("%s is larger than %d MiB, which is the most that is previewed: download it", want.Path, maxFrameBytes>>20)
+	}
+	ticket := rand.Text()
+	s.frames.Store(ticket, content)
+	time.AfterFunc(time.Minute, func() { s.frames.Delete(ticket) })
+	return "/frame/" + ticket, nil
+}
+
+func (s *server) frame(w http.ResponseWriter, r *http.Request) error {
+	content, ok := s.frames.LoadAndDelete(r.PathValue("ticket"))
+	if !ok {
+		return errors.New("this preview has been shown: open the file again")
+	}
+	w.Header().Set("Content-Security-Policy", framePolicy)
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	_, err := w.Write(content.([]byte))
+	return err
+}
+
+// realFolder returns the folder that a typed path leads to.
+func (s *server) realFolder(typed string) (string, error) {
+	path := strings.TrimSpace(typed)
+	if path == "~" || strings.HasPrefix(path, "~/") {
+		path = s.Environ.UserHome() + path[1:]
+	} else if !filepath.IsAbs(path) {
+		path = filepath.Join(s.Workspace, path)
+	}
+	path, err := filepath.EvalSymlinks(path)
+	if info, statErr := os.Stat(path); err != nil || statErr != nil || !info.IsDir() {
+		return "", fmt.Errorf("%s is not a folder: give the path of one that exists", typed)
+	}
+	return path, nil
+}
+
+type folderList struct {
+	// Path is the real one of the folder that was typed, unless there is a Problem with it as a workspace.
+	Path    string `json:"path"`
+	Problem string `json:"problem"`
+	// Completions are the folders whose paths start with what was typed.
+	Completions []string `json:"completions"`
+}
+
+func (s *server) folders(r *http.Request) (folderList, error) {
+	typed, list := r.FormValue("path"), folderList{Completions: []string{}}
+	path, err := s.realFolder(typed)
+	if err == nil {
+		_, err = s.policy(path)
+	}
+	if list.Path = path; err != nil {
+		list.Problem = err.Error()
+	}
+	start, prefix := filepath.Split(typed)
+	parent, _ := s.realFolder(start)
+	entries, _ := os.ReadDir(parent) // a folder that cannot be read has no completions
+	for _, entry := range entries {
+		if name := entry.Name(); entry.IsDir() && strings.HasPrefix(name, prefix) && (name[0] != '.' || prefix != "") && len(list.Completions) < maxFolders {
+			list.Completions = append(list.Completions, start+name)
+		}
+	}
+	return list, nil
+}
