@@ -4,9 +4,9 @@ GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 unexport PROMPT
 export ORKAS_PROMPT := $(value PROMPT)
 
-.PHONY: run build test test-race test-live lint bench catalogue
+.PHONY: run build test test-race test-live test-browser lint lint-page page bench bench-page catalogue
 
-# With PROMPT="..." this runs one turn in this folder; without, it lists the commands.
+# With PROMPT="..." this runs one turn in this folder; without, it opens the page.
 run: build
 	@bin/orkas $${ORKAS_PROMPT:+run -- "$$ORKAS_PROMPT"}
 
@@ -23,11 +23,28 @@ test-race:
 test-live:
 	CGO_ENABLED=0 go test -tags live -run '^TestLive' -count 1 -timeout 30m -v ./cmd/orkas
 
+# Needs Node.js, and chromium on PATH or in CHROMIUM. SCREENSHOTS=/a/folder saves every screen there.
+test-browser: build web/node_modules
+	CGO_ENABLED=0 go test -tags browser -run InChromium -count 1 -timeout 20m -v ./internal/web
+
 lint:
 	go mod tidy -diff
 	go run $(GOLANGCI_LINT) run
 	GOOS=darwin go build ./...
 	GOOS=windows go build ./...
+
+lint-page: web/node_modules
+	cd web && npm run check && node build.js --check
+
+# Rebuilds the committed bundle from web/src.
+page: web/node_modules
+	cd web && npm run build
+
+web/node_modules: web/package-lock.json
+	cd web && npm ci --no-audit --no-fund && touch node_modules
+
+bench-page: build web/node_modules
+	CGO_ENABLED=0 go test -tags browser -run InChromium -count 1 -v ./internal/web -suite bench
 
 bench:
 	go test -p 1 -run '^$$' -bench . ./...
