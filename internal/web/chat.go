@@ -20,6 +20,8 @@ type item struct {
 	To   string    `json:"to,omitempty"`
 	Task int       `json:"task,omitempty"`
 	Turn int       `json:"turn"`
+	// Through is the end of the turn that this message answered, where a fork of it is cut.
+	Through uint64 `json:"through,omitempty"`
 
 	Text        string           `json:"text,omitempty"`
 	Thought     string           `json:"thought,omitempty"`
@@ -63,6 +65,8 @@ type chat struct {
 	work  map[int]*item
 	calls map[callKey]partRef
 	asks  []*item
+	// answer is the latest message.
+	answer *item
 }
 
 func newChat(as string) chat {
@@ -72,6 +76,9 @@ func newChat(as string) chat {
 // apply folds in an event, which open has folded in already.
 func (c *chat) apply(e *events.Event, open *projections.Asks) {
 	c.settle(e, open)
+	if e.Kind == events.TurnEnded && c.answer != nil && c.answer.Turn == e.Turn && c.answer.To == events.User {
+		c.answer.Through, c.answer.changed = e.Seq, e.Seq
+	}
 	if c.as != "" && !projections.InSlice(c.as, e) {
 		return
 	}
@@ -84,6 +91,7 @@ func (c *chat) apply(e *events.Event, open *projections.Asks) {
 		if e.Data.Answers == 0 {
 			message := c.add(e, "message")
 			message.Text, message.Thought, message.Attachments = e.Data.Text, entry.Thought, e.Data.Attachments
+			c.answer = message
 		}
 	case events.ModelReply:
 		c.addPart(e, part{Kind: "thought", Text: entry.Thought})

@@ -23,10 +23,7 @@ func (s *server) remove(r *http.Request, _ nothing) error {
 	if _, err := client.Call(r.Context(), s.client, control.Delete, id); err != nil {
 		return err
 	}
-	s.hub.change(func() {
-		delete(s.hub.rooms, id)
-		s.hub.listings++
-	})
+	s.hub.forget(id)
 	return os.RemoveAll(s.attachments(id))
 }
 

@@ -15,13 +15,14 @@ import (
 	"orkas/events"
 	"orkas/internal/config"
 	"orkas/internal/control"
+	"orkas/internal/documents"
 	"orkas/sandbox"
 )
 
 const (
 	maxAttachmentBytes = 256 << 20
 	maxFrameBytes      = 16 << 20
-	maxFolders         = 200
+	maxTextBytes       = 1 << 20
 	// framePolicy gives produced HTML an origin of its own, and nothing that is not in the file.
 	framePolicy = "sandbox allow-scripts; default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; " +
 		"img-src data: blob:; font-src data:; media-src data: blob:; base-uri 'none'; form-action 'none'; frame-ancestors 'self'"
@@ -94,6 +95,32 @@ func (s *server) file(w http.ResponseWriter, r *http.Request) error {
 	return nil
 }
 
+type excerpt struct {
+	Kind documents.Kind `json:"kind"`
+	Text string         `json:"text"`
+	// Cut is set if the text goes on.
+	Cut bool `json:"cut"`
+}
+
+// text returns the start of a file as agents read it, be it a PDF or an Office document.
+func (s *server) text(r *http.Request) (none excerpt, _ error) {
+	file, err := s.open(r, r.FormValue("path"))
+	if err != nil {
+		return none, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return none, err
+	}
+	document, err := documents.Reader{CacheDir: s.Home.Cache()}.Open(r.Context(), file, info.Size(), info.Name())
+	if err != nil || document.Kind == documents.Image {
+		return excerpt{Kind: document.Kind}, err
+	}
+	text, err := io.ReadAll(io.LimitReader(document.Text, maxTextBytes+1))
+	return excerpt{document.Kind, events.Clip(string(text), maxTextBytes), len(text) > maxTextBytes}, err
+}
+
 // prepareFrame returns a URL that serves a file once, since a frame cannot send the secret.
 func (s *server) prepareFrame(r *http.Request, want struct{ Path string }) (url string, _ error) {
 	file, err := s.open(r, want.Path)
@@ -122,47 +149,4 @@ func (s *server) frame(w http.ResponseWriter, r *http.Request) error {
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	_, err := w.Write(content.([]byte))
 	return err
-}
-
-// realFolder returns the folder that a typed path leads to.
-func (s *server) realFolder(typed string) (string, error) {
-	path := strings.TrimSpace(typed)
-	if path == "~" || strings.HasPrefix(path, "~/") {
-		path = s.Environ.UserHome() + path[1:]
-	} else if !filepath.IsAbs(path) {
-		path = filepath.Join(s.Workspace, path)
-	}
-	path, err := filepath.EvalSymlinks(path)
-	if info, statErr := os.Stat(path); err != nil || statErr != nil || !info.IsDir() {
-		return "", fmt.Errorf("%s is not a folder: give the path of one that exists", typed)
-	}
-	return path, nil
-}
-
-type folderList struct {
-	// Path is the real one of the folder that was typed, unless there is a Problem with it as a workspace.
-	Path    string `json:"path"`
-	Problem string `json:"problem"`
-	// Completions are the folders whose paths start with what was typed.
-	Completions []string `json:"completions"`
-}
-
-func (s *server) folders(r *http.Request) (folderList, error) {
-	typed, list := r.FormValue("path"), folderList{Completions: []string{}}
-	path, err := s.realFolder(typed)
-	if err == nil {
-		_, err = s.policy(path)
-	}
-	if list.Path = path; err != nil {
-		list.Problem = err.Error()
-	}
-	start, prefix := filepath.Split(typed)
-	parent, _ := s.realFolder(start)
-	entries, _ := os.ReadDir(parent) // a folder that cannot be read has no completions
-	for _, entry := range entries {
-		if name := entry.Name(); entry.IsDir() && strings.HasPrefix(name, prefix) && (name[0] != '.' || prefix != "") && len(list.Completions) < maxFolders {
-			list.Completions = append(list.Completions, start+name)
-		}
-	}
-	return list, nil
 }

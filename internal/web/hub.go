@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -20,7 +21,9 @@ const spareRooms = 4
 type hub struct {
 	client *client.Client
 
-	mu     sync.Mutex
+	mu sync.Mutex
+	// heads has the last event that was seen of each conversation, deleted ones too.
+	heads  map[string]uint64
 	rooms  map[string]*room
 	drafts map[string]map[int]*draft
 	// listings counts the events that may have changed the list of conversations.
@@ -50,17 +53,11 @@ func startHub(ctx context.Context, c *client.Client) (*hub, error) {
 	if err != nil {
 		return nil, err
 	}
-	h := &hub{client: c, rooms: map[string]*room{}, drafts: map[string]map[int]*draft{}, news: make(chan struct{})}
-	committed := func(e *events.Event, _ []byte) error {
-		err := h.commit(ctx, e)
-		if err == nil {
-			heads[e.Conversation] = e.Seq
-		}
-		return err
-	}
+	h := &hub{client: c, heads: heads, rooms: map[string]*room{}, drafts: map[string]map[int]*draft{}, news: make(chan struct{})}
+	committed := func(e *events.Event, _ []byte) error { return h.commit(ctx, e) }
 	go func() {
 		for ctx.Err() == nil {
-			err := c.Follow(ctx, events.All, func(id string) uint64 { return heads[id] }, client.Watcher{Event: committed, Live: h.live})
+			err := c.Follow(ctx, events.All, h.head, client.Watcher{Event: committed, Live: h.live})
 			h.change(func() { h.fault = err.Error() })
 			select {
 			case <-ctx.Done():
@@ -70,6 +67,20 @@ func startHub(ctx context.Context, c *client.Client) (*hub, error) {
 		}
 	}()
 	return h, nil
+}
+
+func (h *hub) head(id string) uint64 {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.heads[id]
+}
+
+// forget drops the view of a conversation that has been deleted.
+func (h *hub) forget(id string) {
+	h.change(func() {
+		delete(h.rooms, id)
+		h.listings++
+	})
 }
 
 func (h *hub) change(do func()) {
@@ -100,6 +111,9 @@ func (h *hub) commit(ctx context.Context, e *events.Event) (err error) {
 		}
 		if r := h.rooms[e.Conversation]; r != nil && e.Seq == r.view.state.Head+1 {
 			err = h.fold(ctx, r, e)
+		}
+		if err == nil {
+			h.heads[e.Conversation] = e.Seq
 		}
 	})
 	return err
@@ -159,7 +173,7 @@ func (h *hub) enter(ctx context.Context, id string) (r *room, leave func(), err 
 	if err != nil {
 		return nil, nil, err
 	}
-	h.rooms[id] = r
+	h.rooms[id], h.heads[id] = r, cmp.Or(h.heads[id], r.view.state.Head)
 	r.windows++
 	return r, func() { h.leave(r) }, nil
 }

@@ -143,11 +143,12 @@ func (s *server) saveProvider(_ *http.Request, u setUp) error {
 	})
 }
 
-func (s *server) removeKey(_ *http.Request, which struct {
+type storedKey struct {
 	Provider string
 	Number   int
-},
-) error {
+}
+
+func (s *server) removeKey(_ *http.Request, which storedKey) error {
 	return secrets.Open(s.Home).Update(func(keys secrets.Stored) error {
 		stored := keys[which.Provider]
 		if which.Number < 1 || which.Number > len(stored) {

@@ -105,6 +105,7 @@ func (s *server) routes() http.Handler {
 		"GET " + one + "/export":       s.export,
 		"GET " + one + "/changes":      query(s.changes),
 		"GET " + one + "/file":         s.file,
+		"GET " + one + "/text":         query(s.text),
 		"POST " + one + "/frame":       exchange(s.prepareFrame),
 		"POST " + one + "/attachments": query(s.attach),
 		"POST " + one + "/undo":        exchange(s.undo),

@@ -81,6 +81,11 @@ func (s *server) stream(w http.ResponseWriter, r *http.Request) error {
 	for due := true; ; time.Sleep(framePeriod) {
 		var list []listed
 		if s.hub.relisted(win) || due {
+			if s.deleted(ctx, win.id) {
+				s.hub.forget(win.id)
+				fmt.Fprint(w, "data: {\"gone\":true}\n\n")
+				return nil
+			}
 			list = s.relist(ctx, attendant, win)
 		}
 		data, news := s.hub.next(win, list)
@@ -98,6 +103,15 @@ func (s *server) stream(w http.ResponseWriter, r *http.Request) error {
 			return nil
 		}
 	}
+}
+
+// deleted tells a conversation that is no more from one that is yet to begin.
+func (s *server) deleted(ctx context.Context, id string) bool {
+	if s.hub.head(id) == 0 {
+		return false
+	}
+	found, err := s.client.List(ctx, control.Query{ID: id, Limit: 1})
+	return err == nil && len(found) == 0
 }
 
 // relist returns the conversations if they are not as the window has them.

@@ -13,6 +13,7 @@ export function TeamBoard() {
   const { tasks = [], spans = [] } = board, planned = tasks.filter(task => task.planned), earlier = tasks.filter(task => task.earlier)
   const cards = (some: Task[]) => some.map(task => <Worker key={task.index} task={task} present={!moment} />)
   return <>
+    <Spending board={board} />
     {planned.length > 0 && <section><h3>Plan</h3><PlanGraph steps={planned} /></section>}
     <section>
       <h3>Workers</h3>
@@ -21,19 +22,19 @@ export function TeamBoard() {
       {earlier.length > 0 && <Fold summary={count(earlier.length, 'earlier task')}>{cards(earlier)}</Fold>}
     </section>
     {spans.length > 0 && <section><h3>Timeline of turn {board.turn}</h3><Timeline spans={spans} until={board.time} ticking={!moment && listing()?.state === 'running'} /></section>}
-    <Spending board={board} />
   </>
 }
 
 function Worker({ task, present }: { task: Task; present: boolean }) {
   const [steering, setSteering] = useState(false), work = useWork(), { index, status, assignee } = task
   const delegated = assignee !== 'commander' && assignee !== 'user', over = status === 'done' || status === 'failed' || status === 'skipped'
+  const outcome = task.failure_reason ?? task.output_summary?.replace(/`|\*\*|^#+ /g, '')
   const order = (name: string) => () => work.run(() => command(name, { task: index }))
   return <div class="card worker" style={tint(assignee)} role="group" aria-label={`Task ${index}`}>
     <div class="card-head"><Avatar name={assignee} /><b>{agentName(assignee)}</b><span class="muted grow">#{index}</span><Status of={status} /></div>
     <p>{task.title}</p>
     {status === 'in_progress' && <Doing task={task} present={present} />}
-    {(task.failure_reason ?? task.output_summary) && <p class="muted summary">{task.failure_reason ?? task.output_summary}</p>}
+    {outcome && <p class="muted summary">{outcome}</p>}
     {task.output_files && <div class="chips">{task.output_files.map(path => <FileChip path={path} />)}</div>}
     <div class="row">
       <span class="muted grow">{task.usage && spending(task.usage)}</span>
@@ -58,12 +59,13 @@ function Doing({ task, present }: { task: Task; present: boolean }) {
 }
 
 function Spending({ board: { budget, turn_usage: turn, usage, spenders = [] } }: { board: Board }) {
-  return <section>
-    <h3>Spending</h3>
-    <div class="row"><span class="grow">This turn</span><b>{spending(turn)}</b></div>
-    {budget?.usd && <label class="muted"><progress value={turn?.cost_usd ?? 0} max={budget.usd} />of a budget of {dollars(budget.usd)}</label>}
-    {budget?.tokens && <label class="muted"><progress value={tokens(turn)} max={budget.tokens} />of a budget of {count(budget.tokens, 'token')}</label>}
-    <div class="row"><span class="grow">Conversation</span><b>{spending(usage)}</b></div>
-    {spenders.map(each => <div class="row muted"><span class="grow">{agentName(each.name)}</span>{spending(each.usage)}</div>)}
+  const limits = [budget?.usd && dollars(budget.usd), budget?.tokens && count(budget.tokens, 'token')].filter(Boolean).join(' or ')
+  const used = Math.max((turn?.cost_usd ?? 0) / (budget?.usd ?? Infinity), tokens(turn) / (budget?.tokens ?? Infinity))
+  return <section class="spending">
+    <div class="row"><h3 class="grow">This turn</h3><b>{spending(turn)}</b></div>
+    {budget && <label class="muted"><progress value={used} />{Math.round(used * 100)}% of a budget of {limits}</label>}
+    <Fold summary={`The whole conversation: ${spending(usage)}`}>
+      {spenders.map(each => <div class="row muted"><span class="grow">{agentName(each.name)}</span>{spending(each.usage)}</div>)}
+    </Fold>
   </section>
 }

@@ -100,8 +100,8 @@ export function Composer() {
       <IconButton icon={Paperclip} label="Attach files" onClick={() => chooser.current!.click()} />
       <FloorChip name={floor} />
       <span class="grow" />
-      <button class="quiet" aria-label="Budget" title="Budget for each turn" onClick={() => update({ overlay: { kind: 'budget' } })}>
-        <Icon of={Gauge} />{budget && (budget.usd ? dollars(budget.usd) : count(budget.tokens ?? 0, 'token'))}
+      <button class="quiet" title="Budget for each turn" onClick={() => update({ overlay: { kind: 'budget' } })}>
+        <Icon of={Gauge} /><span class="unseen">Budget</span>{budget && (budget.usd ? dollars(budget.usd) : count(budget.tokens ?? 0, 'token'))}
       </button>
       <button class="quiet model" title="Model" onClick={() => update({ overlay: { kind: 'model' } })}>
         <span class="clip">{(model || settings?.model || 'Model').replace(/^.*?\//, '')}</span><Icon of={ChevronDown} />

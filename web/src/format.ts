@@ -22,7 +22,7 @@ export function clock(time: string) {
 /** Spells out the characters that would hide or reorder part of what the user is asked to approve. */
 export const unmasked = (text: string) => text.replace(/(?![\n\t])[\p{Cc}\p{Cf}]/gu, each => `\\u{${each.codePointAt(0)!.toString(16)}}`)
 
-const hues: Record<string, number> = { commander: 275, coder: 160, reviewer: 55, researcher: 235, analyst: 320, writer: 15, tutor: 120 }
+const hues: Record<string, number> = { commander: 275, coder: 160, reviewer: 55, researcher: 235, analyst: 310, writer: 355, tutor: 120 }
 
 /** Each agent keeps its colour everywhere. */
 export const tint = (name: string) => ({ '--hue': String(Object.hasOwn(hues, name) ? hues[name] : [...name].reduce((sum, each) => (sum * 31 + each.codePointAt(0)!) % 360, 7)) })

@@ -1,6 +1,7 @@
 import { ArrowRight, FileDiff, GitFork, ListChecks } from 'lucide'
 import type { ComponentChildren } from 'preact'
 import { memo } from 'preact/compat'
+import { useState } from 'preact/hooks'
 import { fork } from './actions'
 import { AskCard } from './ask'
 import { agentName, clock, count, tint } from './format'
@@ -71,7 +72,16 @@ function Message({ item, continued }: { item: Item; continued: boolean }) {
   }
   return <Bubble from={from} task={task} to={to === 'user' ? undefined : to} time={time} continued={continued}>
     <Thought text={item.thought} />
-    {to === 'user' ? <Markdown text={text} /> : <div class="between"><Markdown text={text} /></div>}
-    {to === 'user' && <div class="tools"><CopyButton text={text} /><IconButton icon={GitFork} label="Fork from this message" onClick={() => fork(item.id)} /></div>}
+    {to === 'user' ? <Markdown text={text} /> : <Between text={text} brief={from === 'commander'} />}
+    {to === 'user' && <div class="tools"><CopyButton text={text} /><IconButton icon={GitFork} label="Fork from this message" onClick={() => fork(item.through ?? item.id)} /></div>}
   </Bubble>
+}
+
+/** What agents tell each other. A brief shows only its first paragraph at first, since the rest repeats the chat. */
+function Between({ text, brief }: { text: string; brief: boolean }) {
+  const [whole, setWhole] = useState(!brief), start = text.trim().split('\n\n', 1)[0]!
+  return <div class="between">
+    <Markdown text={whole ? text : start} />
+    {brief && start !== text.trim() && <button class="link" aria-expanded={whole} onClick={() => setWhole(!whole)}>{whole ? 'Less' : 'Whole brief'}</button>}
+  </div>
 }

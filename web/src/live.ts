@@ -1,6 +1,6 @@
 // Keeps the state in step with the server.
 import { SignedOut, get, send, stream } from './api'
-import { attempt, here, listing, noChat, shown, state, update, type Chat, type Moment } from './store'
+import { attempt, choicesFor, here, listing, noChat, shown, state, update, type Chat, type Moment } from './store'
 import type { Frame, Listing, Page } from './types'
 
 const retryMs = 1000
@@ -27,6 +27,7 @@ export function connect() {
 }
 
 function take(frame: Frame) {
+  if (frame.gone) return location.replace('#new')
   if (frame.conversations) announce(frame.conversations)
   const drafts = frame.drafts.map(gain => {
     const had = gain.fresh ? undefined : state.drafts.find(draft => draft.task === gain.task)
@@ -81,6 +82,7 @@ export function route() {
   const letters = 'abcdefghijklmnopqrstuvwxyz234567'
   const id = /^#([a-z2-7]{12})$/.exec(location.hash)?.[1] ?? Array.from(crypto.getRandomValues(new Uint8Array(12)), byte => letters[byte % 32]).join('')
   history.replaceState(null, '', '#' + id)
-  update({ id, live: noChat, drafts: [], moment: undefined, past: undefined, changesTurn: 0, drawer: false, overlay: undefined, model: '', budget: undefined })
+  const { model = '', budget } = choicesFor(id)
+  update({ id, live: noChat, drafts: [], moment: undefined, past: undefined, changesTurn: 0, drawer: false, overlay: undefined, model, budget })
   connect()
 }

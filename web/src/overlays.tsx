@@ -1,4 +1,5 @@
 import { Check, MessageSquare } from 'lucide'
+import type { ComponentChildren } from 'preact'
 import { useLayoutEffect, useState } from 'preact/hooks'
 import { anywhere, newConversation, onConversation, views, type Choice } from './actions'
 import { get, send } from './api'
@@ -6,9 +7,8 @@ import { baseName } from './format'
 import { Preview } from './preview'
 import { SettingsDialog } from './settings'
 import { FolderInput, checkFolder } from './setup'
-import { command, here, state, update, useStore } from './store'
+import { command, here, keepChoice, state, useStore } from './store'
 import { Dialog, Icon, Problem, closeOverlay, composing, useLoaded, useWork } from './widgets'
-import type { ComponentChildren } from 'preact'
 
 const maxChoices = 100
 
@@ -26,14 +26,14 @@ export function Overlays() {
     case 'rename': return <Prompt key="rename" title="Rename" verb="Rename" act={({ text }) => command('rename', { text })}>
       <input name="text" aria-label="Title" defaultValue={board?.title} required autofocus autocomplete="off" onFocus={event => event.currentTarget.select()} />
     </Prompt>
-    case 'delete': return <Prompt key="delete" title="Delete this conversation?" verb="Delete" act={() => send('DELETE', here()).then(() => newConversation())}>
+    case 'delete': return <Prompt key="delete" title="Delete this conversation?" verb="Delete" act={() => send('DELETE', here())}>
       <p>“{board?.title}” goes for good, with its attachments and the means to undo its changes. The files in its workspace stay.</p>
     </Prompt>
     case 'workspace': return <Prompt key="workspace" title="Open a workspace" verb="Open" act={async ({ folder }) => newConversation(await checkFolder(folder))}>
       <FolderInput label="The folder that the team works in" initial={state.workspace} autofocus />
     </Prompt>
     case 'budget': return <Prompt key="budget" title="Budget for each turn" verb="Set"
-      act={({ usd, tokens }) => update({ budget: usd || tokens ? { usd: Number(usd), tokens: Number(tokens) } : undefined })}>
+      act={({ usd, tokens }) => keepChoice({ budget: usd || tokens ? { usd: Number(usd), tokens: Number(tokens) } : undefined })}>
       <p class="muted">No model call starts once the team has spent it. Leave both empty for no limit.</p>
       <label>US dollars<input name="usd" type="number" min="0.0001" step="any" defaultValue={String(budget?.usd || '')} autofocus /></label>
       <label>Tokens<input name="tokens" type="number" min="1" defaultValue={String(budget?.tokens || '')} /></label>
@@ -58,7 +58,7 @@ function Prompt({ title, verb, act, children }: { title: string; verb: string; a
 function ModelPicker() {
   const { value = [] } = useLoaded(() => get<string[]>('models'), []), current = state.model || state.settings?.model
   return <Picker title="Choose a model" choices={typed => [...new Set([current ?? '', ...value, ...typed.includes('/') ? [typed] : []])].filter(Boolean)
-    .map(model => ({ label: model, icon: model === current ? Check : [], run: () => update({ model }) }))} />
+    .map(model => ({ label: model, icon: model === current ? Check : [], run: () => keepChoice({ model }) }))} />
 }
 
 function Picker({ title, choices }: { title: string; choices: (typed: string) => Choice[] }) {

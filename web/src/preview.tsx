@@ -1,14 +1,13 @@
 import { Download, FileText, Play } from 'lucide'
 import { useEffect, useState } from 'preact/hooks'
 import { preview } from './actions'
-import { download, request, send, withQuery } from './api'
+import { download, get, request, send, withQuery } from './api'
 import { Code } from './code'
 import { baseName, extension } from './format'
 import { Markdown } from './markdown'
 import { attempt, here } from './store'
-import { Dialog, Icon, Problem, useLoaded } from './widgets'
+import { Dialog, Icon, Problem, Status, useLoaded } from './widgets'
 
-const maxText = 1 << 20
 const pictures = ['png', 'jpg', 'jpeg', 'gif', 'webp', 'avif', 'bmp'], pages = ['html', 'htm', 'svg']
 
 const source = (path: string) => withQuery(here('/file'), { path })
@@ -42,15 +41,13 @@ function Frame({ path, scripts }: { path: string; scripts: boolean }) {
 }
 
 function Text({ path, raw }: { path: string; raw: boolean }) {
-  const { value, problem } = useLoaded(async () => {
-    const response = await request(source(path), { headers: { Range: `bytes=0-${maxText}` } })
-    const bytes = await response.arrayBuffer()
-    return { text: new TextDecoder().decode(bytes), cut: bytes.byteLength > maxText }
-  }, [path])
-  if (!value) return <Problem text={problem} />
-  if (value.text.includes('\0') || extension(path) === 'pdf') return <p class="empty">This kind of file has no preview. Download it to open it.</p>
+  const { value, problem } = useLoaded(() => get<{ kind: string; text: string; cut: boolean }>(here('/text'), { path }), [path])
+  if (!value) return problem ? <Problem text={problem} /> : <Status of="in_progress" />
+  if (value.kind === 'image') return <Picture path={path} />
+  const prose = value.kind === 'docx' || extension(path) === 'md' && !raw
   return <>
-    {extension(path) === 'md' && !raw ? <Markdown text={value.text} /> : <Code text={value.text} language={extension(path)} />}
+    {value.kind !== 'text' && <p class="muted">This is the document's text. Download it to see its layout.</p>}
+    {prose ? <Markdown text={value.text} /> : value.kind === 'text' ? <Code text={value.text} language={extension(path)} /> : <p class="plain">{value.text}</p>}
     {value.cut && <p class="muted">This is the first MiB. Download the file for the rest.</p>}
   </>
 }

@@ -56,6 +56,16 @@ export function useStore<Key extends keyof State>(...keys: Key[]): Pick<State, K
   return state
 }
 
+type Choices = Partial<Pick<State, 'model' | 'budget'>>
+
+/** What has been chosen for a conversation's turns. The tab keeps it, so that a reload does not lift a budget. */
+export const choicesFor = (id: string) => JSON.parse(sessionStorage.getItem('choices ' + id) ?? '{}') as Choices
+
+export function keepChoice(choice: Choices) {
+  update(choice)
+  sessionStorage.setItem('choices ' + state.id, JSON.stringify({ model: state.model, budget: state.budget }))
+}
+
 export const here = (rest = '') => `conversations/${state.id}${rest}`
 export const shown = () => state.moment && state.past ? state.past : state.live
 export const listing = () => state.conversations.find(each => each.id === state.id)

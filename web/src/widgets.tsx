@@ -1,4 +1,7 @@
-import { Check, ChevronRight, Circle, CircleAlert, CircleCheck, CircleMinus, CircleHelp, Copy, LoaderCircle, X, type IconNode } from 'lucide'
+import {
+  ChartColumn, Check, ChevronRight, Circle, CircleAlert, CircleCheck, CircleHelp, CircleMinus, CodeXml, Compass, Copy, GraduationCap,
+  LoaderCircle, PenLine, ScanEye, Telescope, X, type IconNode,
+} from 'lucide'
 import { h, type ComponentChildren } from 'preact'
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks'
 import { reason } from './api'
@@ -11,8 +14,10 @@ export const Icon = ({ of }: { of: IconNode }) =>
 export const IconButton = ({ icon, label, onClick, pressed, kind = '' }: { icon: IconNode; label: string; onClick: () => void; pressed?: boolean; kind?: string }) =>
   <button type="button" class={'icon-button ' + kind} aria-label={label} title={label} aria-pressed={pressed} onClick={onClick}><Icon of={icon} /></button>
 
+const emblems = new Map(Object.entries({ commander: Compass, coder: CodeXml, reviewer: ScanEye, researcher: Telescope, analyst: ChartColumn, writer: PenLine, tutor: GraduationCap }))
+
 export const Avatar = ({ name }: { name: string }) =>
-  <span class="avatar" style={tint(name)} aria-hidden="true">{name === 'commander' ? '★' : [...agentName(name)][0]?.toUpperCase()}</span>
+  <span class="avatar" style={tint(name)} aria-hidden="true">{emblems.has(name) ? <Icon of={emblems.get(name)!} /> : [...agentName(name)][0]?.toUpperCase()}</span>
 
 const statuses: Record<string, [IconNode, string]> = {
   pending: [Circle, 'Pending'], in_progress: [LoaderCircle, 'Working'], blocked: [CircleHelp, 'Needs you'],

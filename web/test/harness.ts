@@ -31,7 +31,6 @@ export async function start(t: TestContext, config = settings()) {
   const server = spawn(binary, ['--no-open'], options), exited = once(server, 'exit')
   const context = await browser.newContext({ viewport: { width: 1440, height: 900 } }), errors: string[] = []
   t.after(async () => {
-    if (process.env.SCREENSHOTS) await context.pages()[0]?.screenshot({ path: join(process.env.SCREENSHOTS, `end of ${t.name.slice(0, 20)}.png`) })
     await context.close()
     server.kill()
     await exited

@@ -17,7 +17,7 @@ test('the first run tests a key, keeps it from the page, and leaves comments alo
   await page.getByLabel('API key').fill(' right-key ')
   await press(page, 'Test')
   await page.getByText('answers over chat').waitFor()
-  const reloaded = page.waitForResponse('**/api/settings')
+  const reloaded = page.waitForResponse(/api.settings/)
   await press(page, 'Start')
   assert.doesNotMatch(await (await reloaded).text(), /right-key/)
   await page.getByText('What should the team work on?').waitFor()
@@ -247,6 +247,7 @@ test('conversations are marked, found, renamed, exported and deleted by keyboard
   await run('delete')
   await press(page, 'Delete')
   await page.getByRole('link').waitFor({ state: 'detached' })
+  await page.getByText('What should the team').waitFor()
 })
 
 test('settings change agents, grants and config.toml, and refuse what is wrong', async t => {
