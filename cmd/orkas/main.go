@@ -40,7 +40,8 @@ func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "orkas",
 		Short: "One chat directs a team of AI agents, in the current folder",
-		Example: `  export OPENAI_API_KEY=...   # or another provider's key
+		Example: `  orkas                       # opens the workspace in the browser
+  export OPENAI_API_KEY=...   # or another provider's key
   orkas run "Find out why the tests fail, and fix it"
   orkas replay`,
 		Version:       version.Number,

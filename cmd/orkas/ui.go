@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"sync"
 
 	"github.com/pkg/browser"
 	"github.com/spf13/cobra"
@@ -39,20 +38,24 @@ func serveUI(ctx context.Context, dir home.Home, environ []string, workspace str
 func servePage(ctx context.Context, options web.Options, open bool) error {
 	ctx, release := untilInterrupted(ctx)
 	defer release()
-	var first sync.Once
+	invited := false
 	return web.Serve(ctx, options, func(url string) {
+		if invited { // whoever read the first line may have closed standard output
+			note("Signed in. For another browser: " + url)
+			return
+		}
+		invited = true
 		fmt.Println(url)
-		first.Do(func() {
-			note("Orkas is open at that link until you press Ctrl-C. A link works once, and then the next is printed.")
-			if !open {
-				return
-			}
-			browser.Stdout = os.Stderr
-			go func() {
-				if err := browser.OpenURL(url); err != nil {
-					note("No browser could be started: open the link yourself.")
-				}
-			}()
-		})
+		note("Orkas is open at that link, which works once, until you press Ctrl-C.")
+		if open {
+			go openBrowser(url)
+		}
 	})
+}
+
+func openBrowser(url string) {
+	browser.Stdout = os.Stderr
+	if err := browser.OpenURL(url); err != nil {
+		note("No browser could be started: open the link yourself.")
+	}
 }

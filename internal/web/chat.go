@@ -73,13 +73,17 @@ func newChat(as string) chat {
 	return chat{as: as, work: map[int]*item{}, calls: map[callKey]partRef{}}
 }
 
-// apply folds in an event, which open has folded in already.
-func (c *chat) apply(e *events.Event, open *projections.Asks) {
+// apply folds in an event, which open has folded in already. waited is set if the turn was waiting for the user before it.
+func (c *chat) apply(e *events.Event, open *projections.Asks, waited bool) {
 	c.settle(e, open)
 	if e.Kind == events.TurnEnded && c.answer != nil && c.answer.Turn == e.Turn && c.answer.To == events.User {
 		c.answer.Through, c.answer.changed = e.Seq, e.Seq
 	}
 	if c.as != "" && !projections.InSlice(c.as, e) {
+		return
+	}
+	// Going on after an answer is not worth a line.
+	if e.Kind == events.TurnStarted || e.Kind == events.TurnWaiting || e.Kind == events.Approval || e.Kind == events.TurnResumed && waited {
 		return
 	}
 	entry, worded := projections.Transcribe(e)
@@ -117,7 +121,6 @@ func (c *chat) apply(e *events.Event, open *projections.Asks) {
 		changes.Files, changes.Text = e.Data.Files, e.Data.Text
 	case events.Summary:
 		c.add(e, "notice").Text = entry.Who + " compacted its context"
-	case events.TurnStarted, events.TurnWaiting, events.Approval:
 	default:
 		if worded && entry.Text != "" {
 			notice := c.add(e, "notice")

@@ -8,7 +8,6 @@ import (
 	"maps"
 	"net/http"
 	"slices"
-	"strconv"
 	"time"
 
 	"orkas/events"
@@ -21,7 +20,7 @@ const (
 	listPeriod = time.Second
 	maxListed  = 1000
 	// framePeriod lets a burst of events share a frame.
-	framePeriod = 8 * time.Millisecond
+	framePeriod = 4 * time.Millisecond
 )
 
 // frame is one message of the stream: what has changed since the last, and the drafts.
@@ -162,37 +161,4 @@ func (h *hub) next(win *window, list []listed) (data []byte, news <-chan struct{
 	}
 	win.drafts, win.fault = sent, h.fault
 	return data, h.news
-}
-
-// number reads a parameter, which is 0 if it is missing.
-func number(r *http.Request, name string) uint64 {
-	n, _ := strconv.ParseUint(r.URL.Query().Get(name), 10, 31)
-	return n
-}
-
-// past returns part of the chat, and the board, as they were at some event or for some agent.
-func (s *server) past(r *http.Request) (page, error) {
-	history, err := s.hub.history(r.Context(), r.PathValue("id"))
-	if until := number(r, "until"); until != 0 {
-		history = history[:min(int(until), len(history))]
-	}
-	v := newView(r.FormValue("as"))
-	for _, e := range history {
-		v.apply(e)
-	}
-	return v.before(number(r, "before")), err
-}
-
-// event returns one event with all of its data.
-func (s *server) event(r *http.Request) (e events.Event, _ error) {
-	history, err := s.hub.history(r.Context(), r.PathValue("id"))
-	seq, _ := strconv.Atoi(r.PathValue("seq"))
-	if err != nil {
-		return e, err
-	} else if seq < 1 || seq > len(history) {
-		return e, fmt.Errorf("there is no such event: the conversation has %d", len(history))
-	}
-	e = *history[seq-1]
-	err = e.Unseal(s.client.Blobs(r.Context()))
-	return e, err
 }

@@ -11,7 +11,7 @@ import (
 
 const (
 	// pageItems are sent at a time. A window that has missed more than maxMissed starts afresh.
-	pageItems, maxMissed = 60, 300
+	pageItems, maxMissed = 30, 300
 	// The board has a conversation's last boardTasks, and the last boardSpans of its latest turn.
 	boardTasks, boardSpans = 200, 1000
 )
@@ -43,9 +43,9 @@ func newView(as string) *view {
 }
 
 func (v *view) apply(e *events.Event) {
-	before := v.state.Updated
+	before, waited := v.state.Updated, v.state.Floor.Waiting
 	v.state.Apply(e)
-	v.chat.apply(e, &v.state.Asks)
+	v.chat.apply(e, &v.state.Asks, waited)
 	if e.Task != 0 {
 		v.usage[e.Task] = v.usage[e.Task].Plus(e.Data.Usage)
 	}

@@ -31,7 +31,7 @@ func teamTurn(turn int) []*events.Event {
 		event(events.ToolResult, events.Tools, "coder", turn, events.Data{Call: "c", Status: events.Done}),
 		event(events.Message, "coder", "commander", turn, events.Data{Text: "Gone", Call: "d"}),
 		event(events.TaskEnded, events.Floor, "coder", turn, events.Data{Status: events.Done}),
-		event(events.Message, "commander", "user", 0, events.Data{Text: "Clean"}),
+		event(events.Message, "commander", "user", 0, events.Data{Text: "Clean", Seen: uint64((turn-1)*length + 2)}),
 		event(events.TurnEnded, events.Floor, "", 0, events.Data{Status: events.Done}),
 	}
 	for i, e := range all {

@@ -1,7 +1,7 @@
 // Keeps the state in step with the server.
 import { SignedOut, get, send, stream } from './api'
 import { attempt, choicesFor, here, listing, noChat, shown, state, update, type Chat, type Moment } from './store'
-import type { Frame, Listing, Page } from './types'
+import type { Draft, Frame, Listing, Page } from './types'
 
 const retryMs = 1000
 /** A chat that is being followed at its end keeps this many items. */
@@ -33,8 +33,17 @@ function take(frame: Frame) {
     const had = gain.fresh ? undefined : state.drafts.find(draft => draft.task === gain.task)
     return !had ? gain : gain.text || gain.thought ? { ...had, text: had.text + gain.text, thought: had.thought + gain.thought } : had
   })
+  if (!frame.board && !frame.conversations && frame.fault === state.fault) return drawSoon(drafts)
   update({ drafts, fault: frame.fault, conversations: frame.conversations ?? state.conversations, live: merge(state.live, frame) })
   if (frame.conversations && !document.hidden && listing()?.unread) send('POST', here('/seen')).catch(() => undefined)
+}
+
+let drawing = 0
+
+/** Drafts grow more often than the screen is painted, so they are drawn once for each paint. */
+function drawSoon(drafts: Draft[]) {
+  state.drafts = drafts
+  drawing ||= requestAnimationFrame(() => { drawing = 0; update({}) })
 }
 
 function merge(chat: Chat, { items = [], whole, more = false, board }: Page): Chat {

@@ -33,7 +33,7 @@ function one(token: MarkedToken): ComponentChildren {
     case 'text': return token.tokens ? all(token.tokens) : decodeHTMLStrict(token.text)
     case 'html': return token.block ? <p class="plain">{token.raw.trimEnd()}</p> : /^<br ?\/?>$/i.test(token.raw) ? <br /> : token.raw
     case 'list': {
-      const items = token.items.map(item => <li>{all(item.tokens)}</li>)
+      const items = token.items.map(item => <li class={item.task ? 'task' : undefined}>{all(item.tokens)}</li>)
       return token.ordered ? <ol start={Number(token.start)}>{items}</ol> : <ul>{items}</ul>
     }
     case 'table': return <div class="table" tabIndex={0}><table>

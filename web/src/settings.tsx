@@ -9,7 +9,7 @@ import { Avatar, Dialog, Icon, IconButton, Problem, useWork } from './widgets'
 interface Props { settings: Settings }
 
 const change = (method: 'PUT' | 'DELETE', path: string, body: object) => send(method, path, body).then(loadSettings)
-const screens = { Models, Agents, Folders, Appearance, 'config.toml': ConfigFile }
+const screens = { Models, Agents, Folders, Theme, 'config.toml': ConfigFile }
 
 export function SettingsDialog() {
   const { settings } = useStore('settings'), [name, setName] = useState<keyof typeof screens>('Models'), Screen = screens[name]
@@ -81,7 +81,7 @@ function Folders({ settings: { grants = [] } }: Props) {
   </>
 }
 
-function Appearance({ settings }: Props) {
+function Theme({ settings }: Props) {
   return <label>Theme
     <select value={settings.theme} onChange={event => attempt(change('PUT', 'theme', { theme: event.currentTarget.value }))}>
       <option value="system">As the system</option><option value="light">Light</option><option value="dark">Dark</option>

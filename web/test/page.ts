@@ -72,6 +72,8 @@ test('a team turn, its board, a reload, previews, time travel and undo', async t
   await inspect(page, 'travel')
   await page.getByLabel('See as').selectOption('')
   await press(page, 'Team')
+  await page.locator('.timeline').scrollIntoViewIfNeeded()
+  await inspect(page, 'timeline')
   await page.getByRole('slider').fill('2')
   await page.getByText('Nobody has been given a task').waitFor()
   assert.equal(await page.locator('article').count(), 1)
@@ -215,6 +217,24 @@ test('Enter ends a composition without sending, and files come by paste and drop
   assert.match(orkas('replay'), /attached: .*pasted\.txt/)
   await press(page, '报告.txt')
   await page.getByText('inside 报告.txt').waitFor()
+})
+
+test('a long conversation is paged, and keeps its place, at phone width too', async t => {
+  const { page, orkas } = await start(t)
+  for (let n = 1; n <= 40; n++) orkas('run', ...n > 1 ? ['--continue'] : [], `Use French, ${n}.`)
+  await page.setViewportSize({ width: 390, height: 800 })
+  await press(page, 'Show conversations')
+  await inspect(page, 'drawer')
+  await page.getByRole('link').click()
+  await said(page, 'French, 40.').waitFor()
+  assert.equal(await page.locator('article').count(), 30)
+  await page.locator('.scroller').evaluate(box => { box.scrollTop = 0 })
+  await said(page, 'French, 11.').waitFor()
+  const { y } = (await said(page, 'French, 26.').boundingBox())!
+  assert.ok(y > 0 && y < 300, `the message that was at the top is at ${y}`)
+  await page.locator('.scroller').evaluate(box => { box.scrollTop = 0 })
+  await said(page, 'French, 1.').waitFor()
+  assert.equal(await page.locator('article').count(), 80)
 })
 
 test('conversations are marked, found, renamed, exported and deleted by keyboard', async t => {
