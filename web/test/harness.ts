@@ -33,12 +33,13 @@ export async function start(t: TestContext, config = settings()) {
   t.after(async () => {
     await context.close()
     server.kill()
-    await exited
+    const [status] = await exited as [number]
     orkas('host', 'stop')
     rmSync(root, { recursive: true, maxRetries: 5 })
-    assert.deepEqual(errors, [])
+    assert.deepEqual({ errors, status }, { errors: [], status: 0 })
   })
   const [link] = await once(createInterface(server.stdout), 'line') as [string]
+  server.stderr.on('data', (text: Buffer) => { if (/panic|DATA RACE/.test(String(text))) errors.push(String(text)) })
   context.on('weberror', error => errors.push(String(error.error())))
   context.setDefaultTimeout(20_000)
   const page = await context.newPage()
