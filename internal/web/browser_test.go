@@ -26,7 +26,9 @@ func TestInChromium(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	release := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { model.Release(r.URL.Path[1:]) }))
+	holds := http.NewServeMux()
+	holds.HandleFunc("POST /release/{hold}", func(_ http.ResponseWriter, r *http.Request) { model.Release(r.PathValue("hold")) })
+	release := httptest.NewServer(holds)
 	defer release.Close()
 	built := filepath.Join("node_modules", ".cache", *suite+".mjs")
 	for _, words := range [][]string{

@@ -16,7 +16,7 @@ after(() => browser.close())
 
 export const modelURL = process.env.MODEL_URL!
 export const cart = 'export function total(items) {\n  return sum(items.map(i => round(i.price)))\n}\n'
-export const release = (hold: string) => fetch(`${process.env.RELEASE_URL}/${hold}`)
+export const release = (hold: string) => fetch(`${process.env.RELEASE_URL}/release/${hold}`, { method: 'POST' })
 export const settings = (url = modelURL) =>
   `# Mine.\nmodel = "main/scripted"\n[providers.main]\nbase_url = "${url}"\n[models."main/scripted"]\ncontext_window = 200000\ninput_price = 3.0\noutput_price = 15.0\n`
 
