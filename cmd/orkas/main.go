@@ -54,7 +54,7 @@ func rootCommand() *cobra.Command {
 		commands []*cobra.Command
 	}{
 		{"Work:", []*cobra.Command{
-			uiCommand(), chatCommand(), acpCommand(),
+			uiCommand(), chatCommand(), acpCommand(), demoCommand(),
 			runCommand(), resumeCommand(), stopCommand(), approveCommand(), denyCommand(), taskCommand(), jobCommand(), diffCommand(), undoCommand(),
 		}},
 		{"Conversations:", []*cobra.Command{

@@ -25,17 +25,13 @@ func opensPage(cmd *cobra.Command) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return servePage(ctx, web.Options{Home: dir, Environ: os.Environ(), Workspace: folder, Port: *port}, !*noOpen)
+		return servePage(ctx, web.Options{Home: dir, Environ: os.Environ(), Workspace: folder, Port: *port}, !*noOpen, "")
 	})
 	return cmd
 }
 
-// serveUI serves the page on a free port until it is interrupted. Its turns get environ, and it shows banner.
-func serveUI(ctx context.Context, dir home.Home, environ []string, workspace string, open bool, banner string) error {
-	return servePage(ctx, web.Options{Home: dir, Environ: environ, Workspace: workspace, Banner: banner}, open)
-}
-
-func servePage(ctx context.Context, options web.Options, open bool) error {
+// servePage serves until it is interrupted. The first link ends in fragment.
+func servePage(ctx context.Context, options web.Options, open bool, fragment string) error {
 	ctx, release := untilInterrupted(ctx)
 	defer release()
 	invited := false
@@ -45,6 +41,7 @@ func servePage(ctx context.Context, options web.Options, open bool) error {
 			return
 		}
 		invited = true
+		url += fragment
 		fmt.Println(url)
 		note("Orkas is open at that link, which works once, until you press Ctrl-C.")
 		if open {
