@@ -25,7 +25,7 @@ type Terms struct {
 	Attachments []string
 	// Private paths are out of reach, like the user's credentials.
 	Private []string
-	// Readable folders are read-only, and may lie inside Orkas's home.
+	// Readable folders, which need not exist yet, are read-only, and may lie inside Orkas's home.
 	Readable []string
 }
 

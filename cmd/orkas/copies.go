@@ -15,7 +15,6 @@ import (
 	"orkas/internal/archive"
 	"orkas/internal/client"
 	"orkas/internal/control"
-	"orkas/internal/display"
 )
 
 func forkCommand() *cobra.Command {
@@ -60,19 +59,7 @@ func exportCommand() *cobra.Command {
 			return err
 		}
 		out := bufio.NewWriterSize(os.Stdout, 64<<10)
-		err = c.Journal(ctx)(listing.ID, 0, func(raw []byte) error {
-			sealed, err := archive.Load(raw, c.Blobs(ctx))
-			if err != nil {
-				return err
-			} else if !markdown {
-				return archive.WriteLine(out, sealed)
-			} else if err := sealed.Event.Unseal(func(_, _ string) ([]byte, error) { return sealed.Blob, nil }); err != nil {
-				return err
-			}
-			_, err = out.WriteString(display.Safe(archive.Markdown(sealed.Event)))
-			return err
-		})
-		return errors.Join(err, out.Flush())
+		return errors.Join(c.Export(ctx, out, listing.ID, markdown), out.Flush())
 	})
 	return cmd
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -22,11 +21,8 @@ import (
 	"orkas/internal/secrets"
 )
 
-const (
-	maxKeyBytes = 16 << 10
-	// A key of at least hintedKeyBytes is listed with its last hintBytes.
-	hintedKeyBytes, hintBytes = 20, 4
-)
+// A key of at least hintedKeyBytes is listed with its last hintBytes.
+const hintedKeyBytes, hintBytes = 20, 4
 
 // storedKeys warns of keys that cannot be read, since those in variables may do.
 func storedKeys(dir home.Home) secrets.Stored {
@@ -70,13 +66,7 @@ func addKey(_ context.Context, dir home.Home, args []string) error {
 		return err
 	}
 	store := secrets.Open(dir)
-	err = store.Update(func(keys secrets.Stored) error {
-		if !slices.Contains(keys[names[at]], key) {
-			keys[names[at]] = append(keys[names[at]], key)
-		}
-		return nil
-	})
-	if err != nil {
+	if err := store.Add(names[at], key); err != nil {
 		return err
 	}
 	place, err := store.Place()
@@ -91,16 +81,14 @@ func readKey(provider string) (key string, err error) {
 		typed, err = readUnseen(input)
 		fmt.Fprintln(os.Stderr)
 	} else {
-		typed, err = io.ReadAll(io.LimitReader(transform.NewReader(os.Stdin, unicode.BOMOverride(transform.Nop)), maxKeyBytes+1))
+		typed, err = io.ReadAll(io.LimitReader(transform.NewReader(os.Stdin, unicode.BOMOverride(transform.Nop)), secrets.MaxKeyBytes+1))
 	}
-	key = strings.Trim(strings.TrimSpace(string(typed)), `"'`)
-	switch {
-	case err != nil:
+	if err != nil {
 		return "", fmt.Errorf("read the key: %w", err)
-	case key == "":
+	} else if key, err = secrets.ParseKey(string(typed)); err != nil {
+		return "", usageError("%w", err)
+	} else if key == "" {
 		return "", usageError("the key is empty: type it, or pipe it in")
-	case len(typed) > maxKeyBytes || strings.ContainsFunc(key, func(r rune) bool { return r <= ' ' || r > '~' }):
-		return "", usageError("that is not one key: it has spaces, several lines or characters outside ASCII. Copy just the key")
 	}
 	return key, nil
 }
@@ -120,25 +108,13 @@ func readUnseen(input int) ([]byte, error) {
 }
 
 func removeKey(_ context.Context, dir home.Home, args []string) error {
-	return secrets.Open(dir).Update(func(keys secrets.Stored) error {
-		for name, stored := range keys {
-			if !strings.EqualFold(name, args[0]) {
-				continue
-			}
-			if len(args) > 1 {
-				n, _ := strconv.Atoi(args[1])
-				if n < 1 || n > len(stored) {
-					return usageError("%s has %d stored keys: give a number from `orkas key list`", name, len(stored))
-				}
-				keys[name] = slices.Delete(stored, n-1, n)
-			}
-			if len(args) == 1 || len(keys[name]) == 0 {
-				delete(keys, name)
-			}
-			return nil
+	number := 0
+	if len(args) > 1 {
+		if number, _ = strconv.Atoi(args[1]); number < 1 {
+			return usageError("give the key's number, from `orkas key list`")
 		}
-		return errors.New("no key is stored for that provider: `orkas key list` shows what is")
-	})
+	}
+	return secrets.Open(dir).Remove(args[0], number)
 }
 
 func keyListCommand() *cobra.Command {

@@ -63,6 +63,11 @@ func (h Home) Keys() string { return h.path("keys") }
 // Undo holds what turns changed in files.
 func (h Home) Undo() string { return h.path("undo") }
 
+// Attachments holds the files that were dropped or pasted into a conversation. Its agents may read them.
+func (h Home) Attachments(conversation string) string {
+	return filepath.Join(h.path("attachments"), conversation)
+}
+
 // Cache holds the compiled PDF engine. It may be deleted at any time.
 func (h Home) Cache() string { return h.path("cache") }
 

@@ -94,7 +94,7 @@ func (s *sitting) confine(terminal *control.Terminal) error {
 	if err != nil {
 		return err
 	}
-	terms.Attachments = terminal.Attachments
+	terms.Attachments, terms.Readable = terminal.Attachments, []string{s.home.Attachments(s.terms.Conversation)}
 	if s.policy, err = sandbox.NewPolicy(terms); err != nil {
 		return err
 	}

@@ -21,7 +21,7 @@ func TestTheIdentityGoesToTheKeyringOrElseAFile(t *testing.T) {
 		mock()
 		store := Open(home.Home(t.TempDir()))
 		add := func(keys Stored) error { keys["p"] = append(keys["p"], "the-secret"); return nil }
-		err := errors.Join(store.Update(add), store.Update(add))
+		err := errors.Join(store.update(add), store.update(add))
 		keys, loadErr := store.Load()
 		place, _ := store.Place()
 		sealed, _ := os.ReadFile(store.file())
@@ -32,7 +32,7 @@ func TestTheIdentityGoesToTheKeyringOrElseAFile(t *testing.T) {
 		// Keys that cannot be read just now are not written over.
 		keyring.MockInit()
 		_ = os.Remove(place.File)
-		err = store.Update(add)
+		err = store.update(add)
 		if after, _ := os.ReadFile(store.file()); err == nil || string(after) != string(sealed) {
 			t.Errorf("in %s: %v", place, err)
 		}

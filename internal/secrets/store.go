@@ -54,8 +54,8 @@ func (s Store) decrypt(sealed []byte) (keys Stored, err error) {
 	return keys, json.NewDecoder(plain).Decode(&keys)
 }
 
-// Update stores the keys as change leaves them. A store that cannot be read is left alone.
-func (s Store) Update(change func(Stored) error) error {
+// update stores the keys as change leaves them. A store that cannot be read is left alone.
+func (s Store) update(change func(Stored) error) error {
 	if err := os.MkdirAll(s.dir, 0o700); err != nil {
 		return err
 	}

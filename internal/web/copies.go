@@ -2,13 +2,10 @@ package web
 
 import (
 	"net/http"
-	"os"
 
 	"orkas/events"
-	"orkas/internal/archive"
 	"orkas/internal/client"
 	"orkas/internal/control"
-	"orkas/internal/display"
 )
 
 // maxPatchBytes of a turn's patch are shown.
@@ -24,7 +21,7 @@ func (s *server) remove(r *http.Request, _ nothing) error {
 		return err
 	}
 	s.hub.forget(id)
-	return os.RemoveAll(s.attachments(id))
+	return nil
 }
 
 func (s *server) export(w http.ResponseWriter, r *http.Request) error {
@@ -34,19 +31,7 @@ func (s *server) export(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	w.Header().Set("Content-Type", "application/octet-stream")
-	err = s.client.Journal(ctx)(listing.ID, 0, func(raw []byte) error {
-		sealed, err := archive.Load(raw, s.client.Blobs(ctx))
-		if err != nil {
-			return err
-		} else if r.FormValue("format") != "markdown" {
-			return archive.WriteLine(w, sealed)
-		} else if err := sealed.Event.Unseal(func(_, _ string) ([]byte, error) { return sealed.Blob, nil }); err != nil {
-			return err
-		}
-		_, err = w.Write([]byte(display.Safe(archive.Markdown(sealed.Event))))
-		return err
-	})
-	if err != nil {
+	if s.client.Export(ctx, w, listing.ID, r.FormValue("format") == "markdown") != nil {
 		panic(http.ErrAbortHandler) // half an export must not pass for a whole one
 	}
 	return nil

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -28,21 +27,12 @@ const (
 		"img-src data: blob:; font-src data:; media-src data: blob:; base-uri 'none'; form-action 'none'; frame-ancestors 'self'"
 )
 
-// attachments is the folder for the files dropped on a conversation. It lies outside Orkas's home, which no turn may be given.
-func (s *server) attachments(conversation string) string {
-	cache := s.Environ.Get("XDG_CACHE_HOME")
-	if !filepath.IsAbs(cache) {
-		cache = filepath.Join(cmp.Or(s.Environ.UserHome(), filepath.Dir(string(s.Home))), ".cache")
-	}
-	return filepath.Join(cache, "orkas-attachments", conversation)
-}
-
 func (s *server) attach(r *http.Request) (path string, err error) {
 	name := filepath.Base(strings.ToValidUTF8(r.URL.Query().Get("name"), "_"))
 	if name == "." || !filepath.IsLocal(name) {
 		return "", errors.New("the file needs a name")
 	}
-	folder := filepath.Join(s.attachments(r.PathValue("id")), events.NewID())
+	folder := filepath.Join(s.Home.Attachments(r.PathValue("id")), events.NewID())
 	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return "", err
 	}
@@ -75,7 +65,7 @@ func (s *server) open(r *http.Request, path string) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	policy, err := s.policy(listing.Workspace, s.attachments(listing.ID))
+	policy, err := s.policy(listing.Workspace, s.Home.Attachments(listing.ID))
 	if err != nil {
 		return nil, err
 	} else if reason := policy.Guard(path, false); reason != "" {

@@ -43,10 +43,10 @@ func describeProviders(file *config.Config, services *config.Services, stored se
 // setUp is what the user has typed for a provider. What is empty stays as it is.
 type setUp struct{ Provider, URL, Key, Model string }
 
-func (u *setUp) tidy() error {
+func (u *setUp) tidy() (err error) {
 	u.Provider, u.URL, u.Model = strings.TrimSpace(u.Provider), strings.TrimSpace(u.URL), strings.TrimSpace(u.Model)
-	if u.Key = strings.Trim(strings.TrimSpace(u.Key), `"'`); strings.ContainsFunc(u.Key, func(r rune) bool { return r <= ' ' || r > '~' }) {
-		return errors.New("that is not one key: it has spaces, several lines or characters outside ASCII. Copy just the key")
+	if u.Key, err = secrets.ParseKey(u.Key); err != nil {
+		return err
 	} else if u.Provider == "" || strings.ContainsAny(u.Provider, "/ ") {
 		return errors.New("the provider needs a name, without spaces or slashes")
 	}
@@ -135,12 +135,7 @@ func (s *server) saveProvider(_ *http.Request, u setUp) error {
 	if err != nil || u.Key == "" {
 		return err
 	}
-	return secrets.Open(s.Home).Update(func(keys secrets.Stored) error {
-		if !slices.Contains(keys[u.Provider], u.Key) {
-			keys[u.Provider] = append(keys[u.Provider], u.Key)
-		}
-		return nil
-	})
+	return secrets.Open(s.Home).Add(u.Provider, u.Key)
 }
 
 type storedKey struct {
@@ -149,13 +144,5 @@ type storedKey struct {
 }
 
 func (s *server) removeKey(_ *http.Request, which storedKey) error {
-	return secrets.Open(s.Home).Update(func(keys secrets.Stored) error {
-		stored := keys[which.Provider]
-		if which.Number < 1 || which.Number > len(stored) {
-			return fmt.Errorf("%s has %d stored keys", which.Provider, len(stored))
-		} else if keys[which.Provider] = slices.Delete(stored, which.Number-1, which.Number); len(stored) == 1 {
-			delete(keys, which.Provider)
-		}
-		return nil
-	})
+	return secrets.Open(s.Home).Remove(which.Provider, cmp.Or(which.Number, -1))
 }
