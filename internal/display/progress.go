@@ -70,12 +70,12 @@ func (p *Progress) Show(e *events.Event) {
 	if p.ticker != nil {
 		p.track(e, entry)
 	}
-	if e.Kind == events.TaskStarted {
-		p.working[e.Task] = true
-	} else if e.Kind == events.TaskEnded || e.Kind == events.TaskPaused {
+	if e.Kind == events.TaskEnded || e.Kind == events.TaskPaused {
 		delete(p.working, e.Task)
 	}
 	switch {
+	case e.Kind == events.TaskStarted:
+		p.working[e.Task] = true
 	case e.Kind == events.Message && e.AddressedTo(events.User):
 		p.draw(p.answer)
 		p.answer = p.colour.heading(entry) + " " + Safe(entry.Text) + "\n"
