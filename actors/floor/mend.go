@@ -14,6 +14,7 @@ func (c *Chair) mend() {
 	if cause == nil || !floor.Unfinished || floor.Closing != nil {
 		return
 	}
+	c.mendCalls()
 	task := ledger.Task(cause.Task)
 	working := task != nil && task.Status == events.InProgress && task.Started < cause.Seq
 	switch data := cause.Data; {
@@ -46,7 +47,6 @@ func (c *Chair) mend() {
 			c.block(asker)
 		}
 	}
-	c.mendCalls()
 }
 
 // mendCalls gives a result to each call that nothing is left to answer.

@@ -45,7 +45,9 @@ func (c *Chair) fromUser(draft events.Event) error {
 	case task != nil:
 		return c.stopTask(e, task)
 	}
-	c.commit(e)
+	if c.commit(e); c.Foreign {
+		c.mendCalls()
+	}
 	c.endTurn(events.Stopped, "the user stopped it")
 	return nil
 }
