@@ -298,6 +298,8 @@ func TestACPShowsWhatAnotherWindowDid(t *testing.T) {
 	e.ends(e.prompt("first"), "end_turn")
 	e.wantText("user_message", "there")
 	e.wantText("agent_message", "One.Two.One.")
+	e.run("delete", e.id)
+	e.want(e.reply(e.prompt("first")), "error.message", "has been deleted")
 }
 
 func TestACPSurvivesAKilledHost(t *testing.T) {

@@ -157,13 +157,46 @@ then
 	}
 }
 
+func TestChatShowsAQuestionBesideARequest(t *testing.T) {
+	t.Parallel()
+	for first, second := range map[string]string{"asker": "remover", "remover": "asker"} {
+		tm := newTerminal(t, `
+when Go
+  call dispatch_to {"to":"coder","message":"Ask."}
+  call dispatch_to {"to":"analyst","message":"Remove."}
+then
+  say Finished.
+when Ask.
+  hold asker
+  call ask_user {"question":"Shall I publish it?"}
+then
+  expect later
+  say Asked.
+when Remove.
+  hold remover
+  call bash {"command":"mkdir old; rm -r old"}
+then
+  say Removed.`)
+		w := tm.chat()
+		w.types("Go\r")
+		tm.model.Release(first)
+		w.sees("Allow request|waits for your answer")
+		tm.model.Release(second)
+		w.sees(`Shall I publish it(?s:.*)^coder#1 takes a message as its answer\nAllow request.*confirms(?s:.*)^1 more waiting`)
+		w.types(keyDown + "\r")
+		w.sees("coder#1 waits for your answer")
+		w.types("later\r")
+		w.sees("^Finished")
+	}
+}
+
 func TestChatFillsInAForm(t *testing.T) {
 	t.Parallel()
 	tm := newTerminal(t, `
 when Book
   call ask_user {"question":"Where to?","fields":["city",{"name":"nights","type":"number"},{"name":"class","options":["first","second"]}]}
 then
-  expect {"city":"Rome","nights":3,"class":"second"}
+  expect {"city":"/Rome","nights":3,"class":"second"}
   call ask_user {"question":"Who?","fields":["name","age"]}
 then
   call ask_user {"question":"Sure?"}
@@ -173,7 +206,7 @@ then
 	w := tm.chat()
 	w.types("Book\r")
 	w.sees("1/3 city")
-	w.types("Rome\rsome\r")
+	w.types("/Rome\rsome\r")
 	w.sees("nights must be a number")
 	w.types(keyCtrlC + "3\r" + keyDown + "\r")
 	w.sees("1/2 name")

@@ -86,9 +86,10 @@ func (s *session) prompt(request context.Context, m message) (sdk.PromptResponse
 		return sdk.PromptResponse{}, err
 	}
 	s.view.typed = append(s.view.typed, m.text)
+	begun := s.view.state.Head > 0
 
 	s.mu.Unlock()
-	outcome, last, err := s.take(cancelled, w, m)
+	outcome, last, err := s.take(cancelled, w, m, begun)
 	s.mu.Lock()
 	if err == nil {
 		err = s.await(func() bool { return s.view.state.Head >= last })
@@ -106,7 +107,12 @@ func (s *session) prompt(request context.Context, m message) (sdk.PromptResponse
 }
 
 // take starts or joins a turn, and returns its outcome and the event that settled that.
-func (s *session) take(cancelled context.Context, w *watch, m message) (outcome client.Outcome, last uint64, err error) {
+func (s *session) take(cancelled context.Context, w *watch, m message, begun bool) (outcome client.Outcome, last uint64, err error) {
+	if begun { // sending would start the id afresh, behind the view
+		if found, err := w.client.List(w.ctx, control.Query{ID: string(s.id)}); err != nil || len(found) == 0 {
+			return outcome, 0, cmp.Or(err, errors.New("this conversation has been deleted: start a new one in the editor"))
+		}
+	}
 	keys, keysErr := secrets.Open(s.agent.home).Load()
 	terminal := control.Terminal{Workspace: s.workspace, Environ: os.Environ(), Keys: keys, Attachments: m.attachments}
 	turn := w.client.Turn(control.Listing{ID: string(s.id)}, terminal)

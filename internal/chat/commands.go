@@ -45,17 +45,24 @@ func commands() []command {
 	}
 }
 
+func commandNamed(name string) *command {
+	all := commands()
+	if at := slices.IndexFunc(all, func(c command) bool { return strings.EqualFold(c.name, name) }); at >= 0 {
+		return &all[at]
+	}
+	return nil
+}
+
 // command keeps the input if it cannot be run, to be put right.
 func (m *model) command(name, argument string) {
-	all := commands()
 	var err error
-	switch at := slices.IndexFunc(all, func(c command) bool { return strings.EqualFold(c.name, name) }); {
-	case at < 0:
+	switch c := commandNamed(name); {
+	case c == nil:
 		err = fmt.Errorf("there is no command %s: /help lists them, and a space before it sends it as a message", name)
-	case all[at].takes == "" && argument != "":
+	case c.takes == "" && argument != "":
 		err = fmt.Errorf("%s takes nothing after it", name)
 	default:
-		err = all[at].run(m, argument)
+		err = c.run(m, argument)
 	}
 	if err != nil {
 		m.screen.complain(err)

@@ -40,7 +40,7 @@ func (m *model) press(msg tea.KeyPressMsg) tea.Cmd {
 		m.clearInput()
 	case key == "ctrl+c" && !stoppable, key == "ctrl+d" && empty, key == "ctrl+c" && m.leaving:
 		m.leaving, m.gone = true, m.leaving // the second time does not wait for the host
-	case key == "esc" && len(found) > 0 && !empty:
+	case key == "esc" && len(found) > 0:
 		m.menu.closed = true
 	case key == "esc", key == "ctrl+c":
 		if stoppable {
@@ -86,13 +86,12 @@ func (m *model) enter() {
 		m.input.replace(m.input.cursor-1, "\n")
 	case !m.talk.ready:
 		// Nothing is sent until it is known what it would answer.
-	case strings.HasPrefix(word, "/") && !strings.ContainsAny(word[1:], "/."):
+	case strings.HasPrefix(word, "/") && !strings.ContainsAny(word[1:], "/.") && (m.prompt.field() == nil || commandNamed(word) != nil):
 		m.command(word, strings.TrimSpace(text[len(word):]))
 	case m.prompt.field() != nil && !m.mentionsFirst(word):
 		m.fill(text)
 	case strings.TrimSpace(text) == "":
 	case plain && m.prompt.Kind == events.ApprovalRequest:
-		// The floor would take it for an answer to the request.
 		m.clearInput()
 		m.screen.complain(errors.New("typing does not answer a request: choose with ↑ and ↓, then press Enter"))
 	default:

@@ -52,22 +52,37 @@ func (p *prompt) field() *events.Field {
 	return nil
 }
 
-// followAsks keeps the prompt on an open ask until that is settled, here or in another window. Requests for approval come first.
+// followAsks keeps the prompt on an open ask until that is settled, here or in another window.
+// Requests for approval come first, unless an answer has been begun. No question goes unseen, since a message may answer it.
 func (m *model) followAsks() {
 	t, p := m.talk, &m.prompt
-	open := slices.DeleteFunc(slices.Concat(t.state.Asks.Of(events.ApprovalRequest), t.state.Asks.Of(events.Question)),
-		func(ask projections.Ask) bool { return ask.Seq == t.automatic })
-	if p.Seq != 0 && t.state.Asks.Find(p.Seq) == nil {
+	questions := t.state.Asks.Of(events.Question)
+	for _, question := range questions {
+		if question.Seq > t.printed {
+			t.printed = question.Seq
+			m.screen.paragraph(display.Ask(question))
+		}
+	}
+	open := t.asks()
+	yields := p.Kind == events.Question && len(p.values) == 0 && m.input.text == "" && len(open) > 0 && open[0].Kind == events.ApprovalRequest
+	if p.Seq != 0 && t.state.Asks.Find(p.Seq) == nil || yields {
 		*p, m.menu.index = prompt{}, 0
 	}
 	if p.Seq == 0 && len(open) > 0 {
-		*p = prompt{Ask: open[0], stirred: time.Now()}
-		m.showAsk()
+		if *p = (prompt{Ask: open[0], stirred: time.Now()}); p.Kind == events.ApprovalRequest {
+			m.showAsk()
+		}
 	}
 	if p.guarded() && m.screen.added-len(m.screen.queue) < p.to {
 		p.disturb()
 	}
 	p.armed = p.armed || time.Since(p.stirred) >= calm
+}
+
+// asks are those that wait for the user, in the order in which they become the prompt.
+func (t *talk) asks() []projections.Ask {
+	return slices.DeleteFunc(slices.Concat(t.state.Asks.Of(events.ApprovalRequest), t.state.Asks.Of(events.Question)),
+		func(ask projections.Ask) bool { return ask.Seq == t.automatic })
 }
 
 func (m *model) showAsk() {
@@ -155,6 +170,9 @@ func (m *model) promptRows() []string {
 		hint = " Send your message first, or clear it with Ctrl-C"
 	}
 	rows := m.screen.wrap(paint(alert, question) + paint(dim, hint))
+	if asked := m.talk.state.Asks.Of(events.Question); len(asked) > 0 {
+		rows = slices.Insert(rows, 0, paint(alert, safeLine(projections.Label(asked[0].From, asked[0].Task))+" takes a message as its answer"))
+	}
 	for i := 1; i < len(verdicts); i++ {
 		if rows = append(rows, option(verdicts[i].label, i == p.choice)); !live {
 			rows[len(rows)-1] = paint(dim, rows[len(rows)-1])

@@ -27,6 +27,8 @@ type talk struct {
 	board board
 	// automatic is the latest request for approval that the floor answers itself.
 	automatic uint64
+	// printed is the latest question that has been shown.
+	printed uint64
 	// dormant is set while the turn has no actors, and we will not give it any unasked.
 	dormant bool
 }
@@ -156,7 +158,7 @@ func (m *model) hear(e *events.Event) {
 	case e.Kind == events.ApprovalRequest && e.Data.Automatic:
 		t.automatic = e.Seq
 	case e.Kind == events.ApprovalRequest, e.Kind == events.Question:
-		return // it is shown when its turn to be answered comes
+		return // followAsks shows it
 	case e.Seq == t.state.Floor.RunSeq:
 		t.dormant = false
 	case e.Kind == events.TurnEnded:

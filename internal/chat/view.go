@@ -67,6 +67,9 @@ func (m *model) statusRow() string {
 	case floor.Unfinished && !floor.Waiting:
 		return paint(alert, "interrupted") + paint(dim, " · /resume carries the turn on, and a message starts another")
 	}
+	if waiting := len(t.asks()); waiting > 1 {
+		parts = slices.Insert(parts, 0, fmt.Sprintf("%d more waiting", waiting-1))
+	}
 	if files := len(m.Terminal.Attachments); files > 0 {
 		parts = append(parts, fmt.Sprintf("%d attached", files))
 	}
