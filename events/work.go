@@ -53,6 +53,9 @@ type Concern struct {
 // FetchConcern is the category of a host to fetch from, which is asked about once in a run whatever the answer's scope.
 const FetchConcern = "fetch"
 
+// AfterwardsConcern is the category of a change that a command made without asking. It has been put back, and consent makes it again.
+const AfterwardsConcern = "afterwards"
+
 // File is a file that a call saw or wrote, or that a turn changed.
 type File struct {
 	// Path is relative to the workspace, or absolute if it lies outside.

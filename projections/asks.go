@@ -79,3 +79,8 @@ func (a *Asks) Apply(e *events.Event) {
 func (a *Asks) Covers(concerns []events.Concern) bool {
 	return !slices.ContainsFunc(concerns, func(c events.Concern) bool { return c.Pattern == "" || !slices.Contains(a.Allowed, c.Pattern) })
 }
+
+// AskedAfterwards reports whether a request is about something that its call has done already.
+func AskedAfterwards(concerns []events.Concern) bool {
+	return slices.ContainsFunc(concerns, func(c events.Concern) bool { return c.Category == events.AfterwardsConcern })
+}

@@ -14,6 +14,8 @@ type OpenCall struct {
 	Started bool
 	// Passive is set if it waits for a worker, a plan or the user, and not for a tool.
 	Passive bool
+	// Held is set while it needs an approval before it can run.
+	Held bool
 }
 
 // Calls holds the open calls of each task, in the order in which they were made.
@@ -45,6 +47,10 @@ func (c *Calls) Apply(e *events.Event) {
 		c.start(e.Task, e.Data.Call, false)
 	case e.Kind == events.Question:
 		c.start(e.Task, e.Data.Call, true)
+	case e.Kind == events.ApprovalRequest, e.Kind == events.Approval:
+		if call := c.Find(e.Task, e.Data.Call); call != nil {
+			call.Held = e.Kind == events.ApprovalRequest && !AskedAfterwards(e.Data.Concerns)
+		}
 	case IsDispatch(e), e.Kind == events.Plan:
 		c.start(0, e.Data.Call, true)
 	case e.Kind == events.ToolResult, e.Kind == events.Message && e.From == events.User && e.Data.Call != "":

@@ -168,7 +168,7 @@ func (c *Chair) abandonCalls(task int, reason string) {
 		outcome := "not run: "
 		if call.Passive {
 			outcome = "left unfinished: "
-		} else if call.Started {
+		} else if call.Started && !call.Held {
 			outcome = "interrupted, outcome unknown: "
 		}
 		c.abandonCall(task, call, outcome+reason)

@@ -8,7 +8,6 @@ import (
 
 	"orkas/events"
 	"orkas/internal/seat"
-	"orkas/internal/tools"
 	"orkas/projections"
 )
 
@@ -67,7 +66,7 @@ func (a *Approvals) heldBy(call string) *request {
 // tookBack reports whether a call has run, and asked about a change that it had made.
 func (a *Approvals) tookBack(call string) bool {
 	return slices.ContainsFunc(a.requests, func(r *request) bool {
-		return r.call == call && slices.ContainsFunc(r.concerns, func(c events.Concern) bool { return c.Category == tools.Afterwards })
+		return r.call == call && projections.AskedAfterwards(r.concerns)
 	})
 }
 

@@ -242,6 +242,9 @@ func TestACPAsksPermission(t *testing.T) {
 			e.ends(call, reason)
 			results := e.updates("tool_call_update")
 			e.want(results[len(results)-1], "status", map[bool]string{true: "completed", false: "failed"}[removed])
+			if answer == "cancel" {
+				e.want(results[len(results)-1], "content", "not run")
+			}
 			if _, err := os.Stat(path); os.IsNotExist(err) != removed {
 				t.Errorf("the file: %v", err)
 			}

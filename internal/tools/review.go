@@ -32,7 +32,7 @@ func Review(ctx context.Context, shell *sandbox.Executor, changes []sandbox.Chan
 		return fmt.Sprintf("These guarded files changed, and could not all be put back (%s): %s", err, list)
 	}
 	reason := "git's hooks or settings, or a shell start-up file, changed without asking; that is undone unless you allow it"
-	if consent(ctx, subject.String(), []events.Concern{{Category: Afterwards, Reason: reason}}) != nil {
+	if consent(ctx, subject.String(), []events.Concern{{Category: events.AfterwardsConcern, Reason: reason}}) != nil {
 		return "The change to these guarded files was not allowed, and has been put back: " + list
 	} else if err := shell.Revert(again); err != nil {
 		return fmt.Sprintf("The change to %s was allowed, but could not be made again (%s)", list, err)

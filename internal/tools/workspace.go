@@ -45,8 +45,6 @@ type Workspace struct {
 const (
 	guardedFile = "guarded"
 	unconfined  = "unconfined"
-	// Afterwards is a change that a command made without asking. It has been put back, and consent makes it again.
-	Afterwards = "afterwards"
 )
 
 // name is how events and results speak of a real path: relative to the workspace if it lies inside.
