@@ -111,8 +111,13 @@ func (s *server) text(r *http.Request) (none excerpt, _ error) {
 	return excerpt{document.Kind, events.Clip(string(text), maxTextBytes), len(text) > maxTextBytes}, err
 }
 
+type framing struct {
+	Path    string
+	Scripts bool
+}
+
 // prepareFrame returns a URL that serves a file once, since a frame cannot send the secret.
-func (s *server) prepareFrame(r *http.Request, want struct{ Path string }) (url string, _ error) {
+func (s *server) prepareFrame(r *http.Request, want framing) (url string, _ error) {
 	file, err := s.open(r, want.Path)
 	if err != nil {
 		return "", err
@@ -123,6 +128,9 @@ func (s *server) prepareFrame(r *http.Request, want struct{ Path string }) (url 
 		return "", err
 	} else if len(content) > maxFrameBytes {
 		return "", fmt.Errorf("%s is larger than %d MiB, which is the most that is previewed: download it", want.Path, maxFrameBytes>>20)
+	}
+	if !want.Scripts {
+		content = inert(content)
 	}
 	ticket := rand.Text()
 	s.frames.Store(ticket, content)

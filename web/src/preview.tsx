@@ -36,7 +36,7 @@ function Picture({ path }: { path: string }) {
 }
 
 function Frame({ path, scripts }: { path: string; scripts: boolean }) {
-  const { value, problem } = useLoaded(() => send<string>('POST', here('/frame'), { path }), [path])
+  const { value, problem } = useLoaded(() => send<string>('POST', here('/frame'), { path, scripts }), [path])
   return value ? <iframe title={baseName(path)} sandbox={scripts ? 'allow-scripts' : ''} src={value} /> : <Problem text={problem} />
 }
 
