@@ -14,7 +14,10 @@ export function AskCard({ item, ask }: { item: Item; ask: Ask }) {
   const open = item.status === 'pending' && !moment, approval = ask.kind === 'approval_request'
   const title = agentName(ask.from) + (approval ? ` wants to use ${ask.tool}` : ' asks')
   const approve = (status: string) => work.run(() => command('approve', { ask: item.id, status }))
-  const answer = work.submit(form => command('answer', { ask: item.id, text: ask.fields ? JSON.stringify(form) : form.answer }))
+  // Inputs are named by number, since an input's name hides the form's own property of that name.
+  const answer = work.submit(form => command('answer', {
+    ask: item.id, text: ask.fields ? JSON.stringify(Object.fromEntries(ask.fields.map((field, i) => [field.name, form['field' + i]]))) : form.answer,
+  }))
   return <div class={'card ask' + (open ? ' open' : '')} role="group" aria-label={title}>
     <div class="card-head"><Icon of={approval ? ShieldAlert : MessageCircleQuestion} /><b>{title}</b>{!open && <span class={'badge ' + item.status}>{outcomes[item.status!]}</span>}</div>
     {approval ? <pre class="output" tabIndex={0}>{unmasked(ask.text)}</pre> : <Markdown text={ask.text} />}
@@ -26,15 +29,16 @@ export function AskCard({ item, ask }: { item: Item; ask: Ask }) {
       <button onClick={() => approve('denied')}>Deny</button>
     </div>}
     {open && !approval && <form class="stack" onSubmit={answer}>
-      {ask.fields?.map(field => <Blank field={field} />) ?? <input name="answer" aria-label="Your answer" placeholder="Your answer" required autocomplete="off" />}
+      {ask.fields?.map((field, i) => <Blank field={field} name={'field' + i} />) ?? <input name="answer" aria-label="Your answer" placeholder="Your answer" required autocomplete="off" />}
       <div class="row"><button class="primary">Answer</button></div>
     </form>}
     <Problem text={work.problem} />
   </div>
 }
 
-function Blank({ field: { name, label, type, options = [], optional } }: { field: Field }) {
-  return <label><span>{label ?? name}{optional && <span class="muted"> (optional)</span>}</span>
+function Blank({ field, name }: { field: Field; name: string }) {
+  const { label, type, options = [], optional } = field
+  return <label><span>{label ?? field.name}{optional && <span class="muted"> (optional)</span>}</span>
     {type === 'choice' || type === 'boolean'
       ? <select name={name} required={!optional}><option value="">Choose…</option>{(type === 'boolean' ? ['Yes', 'No'] : options).map(option => <option value={option}>{option}</option>)}</select>
       : type === 'number' ? <input name={name} type="number" step="any" required={!optional} /> : <input name={name} required={!optional} autocomplete="off" />}
@@ -43,7 +47,7 @@ function Blank({ field: { name, label, type, options = [], optional } }: { field
 
 function Answer({ text, fields }: { text: string; fields?: Field[] }) {
   try {
-    const values = JSON.parse(text) as Record<string, string | number | boolean>, given = fields?.filter(field => field.name in values)
+    const values = JSON.parse(text) as Record<string, string | number | boolean>, given = fields?.filter(field => Object.hasOwn(values, field.name))
     const word = (value?: string | number | boolean) => typeof value === 'boolean' ? (value ? 'Yes' : 'No') : value
     if (given?.length) return <dl>{given.map(field => <><dt>{field.label ?? field.name}</dt><dd>{word(values[field.name])}</dd></>)}</dl>
   } catch { /* the user's own words */ }

@@ -1,11 +1,12 @@
 import { ArrowDown } from 'lucide'
+import type { ComponentChildren } from 'preact'
 import { memo } from 'preact/compat'
-import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks'
+import { useEffect, useErrorBoundary, useLayoutEffect, useRef, useState } from 'preact/hooks'
 import { ChatItem, DraftBubble, voice } from './items'
 import { loadOlder, trim } from './live'
 import { attempt, listing, shown, useStore } from './store'
 import type { Item } from './types'
-import { IconButton, Status } from './widgets'
+import { IconButton, Problem, Status } from './widgets'
 
 /** Within nearEnd pixels of the end the chat follows what is new, and within nearTop of the top it loads what is older. */
 const nearEnd = 40, nearTop = 800
@@ -67,7 +68,13 @@ export function Chat() {
 }
 
 const Items = memo(({ items }: { items: Item[] }) => <>{items.map((item, i) =>
-  <ChatItem key={item.id} item={item} continued={follows(item, items[i - 1])} />)}</>)
+  <Contained key={item.id}><ChatItem item={item} continued={follows(item, items[i - 1])} /></Contained>)}</>)
+
+/** Keeps what cannot be drawn from taking the page with it. */
+function Contained({ children }: { children: ComponentChildren }) {
+  const [error] = useErrorBoundary() as [unknown, unknown]
+  return error ? <Problem text="This message cannot be shown. Export the conversation to read it." /> : <>{children}</>
+}
 
 const follows = (item: Partial<Item>, before?: Item) => before?.kind === 'work' && voice(before) === voice(item)
 
@@ -78,7 +85,7 @@ function Drafts({ after }: { after?: Item }) {
   const working = new Set(live.board?.spans?.filter(span => !span.end).map(span => span.agent.replace('_worker', 'a worker')))
   const latest = after?.kind === 'ask' && after.status === 'pending' ? 'An answer is needed' : after?.to === 'user' ? after.text?.slice(0, 500) : ''
   return <>
-    {visible.map((draft, i) => <DraftBubble key={draft.task} draft={draft} continued={i === 0 && follows(draft, after)} />)}
+    {visible.map((draft, i) => <Contained key={draft.task}><DraftBubble draft={draft} continued={i === 0 && follows(draft, after)} /></Contained>)}
     {running && <p class="working"><Status of="in_progress" />{working.size ? `${[...working].join(', ')} at work` : 'Working'}</p>}
     <p class="unseen" role="status">{latest}</p>
   </>
