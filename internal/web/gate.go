@@ -5,6 +5,7 @@ import (
 	"crypto/subtle"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -63,9 +64,10 @@ func (g *gate) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	} {
 		w.Header().Set(name, value)
 	}
-	cookie, err := r.Cookie(g.cookieName)
+	// A page on another port can set a cookie of the same name.
+	known := slices.ContainsFunc(r.CookiesNamed(g.cookieName), func(c *http.Cookie) bool { return same(c.Value, g.cookie) })
 	origin, api := r.Header.Get("Origin"), strings.HasPrefix(r.URL.Path, "/api/")
-	switch known := err == nil && same(cookie.Value, g.cookie); {
+	switch {
 	case r.Host != g.host, origin != "" && origin != "http://"+g.host:
 		refuse(w, http.StatusForbidden, "this page is served only to itself, at http://"+g.host)
 	case r.Method == http.MethodGet && r.URL.Path == "/" && g.spend(r.URL.Query().Get("token")):
