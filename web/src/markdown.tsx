@@ -1,18 +1,39 @@
 // Markdown becomes nodes, never HTML: tags stay text, and an image is a link.
 import { decodeHTMLStrict } from 'entities/decode'
 import { Lexer, type MarkedToken, type Token } from 'marked'
-import { h, type ComponentChildren } from 'preact'
+import { createContext, h, type ComponentChildren } from 'preact'
 import { memo } from 'preact/compat'
+import { useContext } from 'preact/hooks'
 import { preview } from './actions'
 import { Code } from './code'
 
 /** Longer text is shown as it is. */
 const maxLength = 200_000
 
+/** The file that is being shown, if any. Its links are relative to its folder. */
+export const LinkBase = createContext('')
+
+/** A line, with a column or a last line, as in a.go:3:7. */
+const position = /:\d+([:-]\d+)?$/
+
+function unescaped(escapes: string) {
+  try {
+    return decodeURIComponent(escapes)
+  } catch {
+    return escapes
+  }
+}
+
+function FileLink({ href, children }: { href: string; children: ComponentChildren }) {
+  const base = useContext(LinkBase), path = href.replace(/#.*/, '').replace(position, '').replace(/(%[\da-f]{2})+/gi, unescaped)
+  const folder = path.startsWith('/') ? '' : base.slice(0, Math.max(base.lastIndexOf('/'), base.lastIndexOf('\\')) + 1)
+  return <button type="button" class="link" title={href} onClick={() => preview(folder + path.replace(/^\.\//, ''))}>{children}</button>
+}
+
 function link(href: string, label: ComponentChildren) {
   if (/^(https?:\/\/|mailto:)/i.test(href)) return <a href={href} title={href} target="_blank" rel="noopener noreferrer">{label}</a>
-  if (/^([a-z][\w+.-]*:|\/\/|#|$)/i.test(href)) return label
-  return <button type="button" class="link" title={href} onClick={() => preview(href.replaceAll('%20', ' ').replace(/#.*/, ''))}>{label}</button>
+  if (/^([a-z][\w+-]*:|\/\/|#|$)/i.test(href)) return label
+  return <FileLink href={href}>{label}</FileLink>
 }
 
 const all = (tokens: Token[]): ComponentChildren => tokens.map(token => one(token as MarkedToken))

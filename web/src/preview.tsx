@@ -4,7 +4,7 @@ import { preview } from './actions'
 import { download, get, request, send, withQuery } from './api'
 import { Code } from './code'
 import { baseName, extension } from './format'
-import { Markdown } from './markdown'
+import { LinkBase, Markdown } from './markdown'
 import { attempt, here } from './store'
 import { Dialog, Icon, Problem, Status, useLoaded } from './widgets'
 
@@ -47,7 +47,7 @@ function Text({ path, raw }: { path: string; raw: boolean }) {
   const prose = value.kind === 'docx' || extension(path) === 'md' && !raw
   return <>
     {value.kind !== 'text' && <p class="muted">This is the document's text. Download it to see its layout.</p>}
-    {prose ? <Markdown text={value.text} /> : value.kind === 'text' ? <Code text={value.text} language={extension(path)} /> : <p class="plain">{value.text}</p>}
+    {prose ? <LinkBase.Provider value={path}><Markdown text={value.text} /></LinkBase.Provider> : value.kind === 'text' ? <Code text={value.text} language={extension(path)} /> : <p class="plain">{value.text}</p>}
     {value.cut && <p class="muted">This is the first MiB. Download the file for the rest.</p>}
   </>
 }
