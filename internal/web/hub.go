@@ -40,6 +40,8 @@ type room struct {
 	view    *view
 	windows int
 	used    time.Time
+	// reverts counts the undos and redos, which are no events.
+	reverts int
 }
 
 // draft is a reply that is being written.
@@ -80,6 +82,15 @@ func (h *hub) forget(id string) {
 	h.change(func() {
 		delete(h.rooms, id)
 		h.listings++
+	})
+}
+
+// reverted tells a conversation's windows that a turn has been undone or redone.
+func (h *hub) reverted(id string) {
+	h.change(func() {
+		if r := h.rooms[id]; r != nil {
+			r.reverts++
+		}
 	})
 }
 

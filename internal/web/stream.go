@@ -29,6 +29,8 @@ type frame struct {
 	Conversations []listed `json:"conversations,omitzero"`
 	Drafts        []growth `json:"drafts"`
 	Fault         string   `json:"fault,omitempty"`
+	// Reverted is set if a turn may have been undone or redone since the last frame.
+	Reverted bool `json:"reverted,omitempty"`
 }
 
 type listed struct {
@@ -54,6 +56,7 @@ type window struct {
 	drafts   map[*draft][2]int
 	fault    string
 	listings int
+	reverts  int
 	list     []listed
 }
 
@@ -145,7 +148,8 @@ func (h *hub) relisted(win *window) bool {
 func (h *hub) next(win *window, list []listed) (data []byte, news <-chan struct{}) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	f := frame{Conversations: list, Drafts: []growth{}, Fault: h.fault}
+	f := frame{Conversations: list, Drafts: []growth{}, Fault: h.fault, Reverted: !win.begun || win.reverts != win.room.reverts}
+	win.reverts = win.room.reverts
 	if view := win.room.view; !win.begun || view.state.Head != win.cursor {
 		f.page, win.cursor, win.begun = view.since(win.cursor), view.state.Head, true
 	}
@@ -156,7 +160,7 @@ func (h *hub) next(win *window, list []listed) (data []byte, news <-chan struct{
 		f.Drafts = append(f.Drafts, growth{task, d.from, string(d.text[had[0]:]), string(d.thought[had[1]:]), !known})
 		sent[d] = [2]int{len(d.text), len(d.thought)}
 	}
-	if f.Board != nil || list != nil || win.fault != h.fault || !maps.Equal(sent, win.drafts) {
+	if f.Board != nil || f.Reverted || list != nil || win.fault != h.fault || !maps.Equal(sent, win.drafts) {
 		data, _ = json.Marshal(f) // it holds only what was read from JSON
 	}
 	win.drafts, win.fault = sent, h.fault

@@ -14,13 +14,17 @@ interface TurnChanges { turn: number; files: FileChange[] | null; undone: boolea
 const unfolded = 8
 
 export function Changes() {
-  const { live, changesTurn } = useStore('live', 'changesTurn'), turns = live.board?.wrote ?? [], work = useWork()
+  const { live, changesTurn, reverts } = useStore('live', 'changesTurn', 'reverts'), turns = live.board?.wrote ?? [], work = useWork()
   const [outcome, setOutcome] = useState<{ turn: number; files: FileChange[] }>()
-  const { value, problem } = useLoaded(() => get<TurnChanges>(here('/changes'), { turn: changesTurn }), [changesTurn, turns.length, outcome])
+  const { value, problem } = useLoaded(() => get<TurnChanges>(here('/changes'), { turn: changesTurn }), [changesTurn, turns.length, outcome, reverts])
   if (!value) return <Problem text={problem} />
   if (!value.files) return <p class="empty">There are no changes to files. A turn's changes appear here when it ends.</p>
   const { turn, undone } = value
-  const revert = (how: object) => () => work.run(async () => setOutcome({ turn, files: await send<FileChange[] | null>('POST', here('/undo'), { turn, ...how }) ?? [] }))
+  const revert = (how: object) => () => work.run(async () => {
+    const tellWindows = here('/reverted')
+    const files = await send<FileChange[] | null>('POST', here('/undo'), { turn, ...how }).finally(() => send('POST', tellWindows))
+    setOutcome({ turn, files: files ?? [] })
+  })
   const left = outcome?.turn === turn ? outcome.files.filter(file => file.change !== 'restored') : []
   const patches = value.patch.split(/^(?=diff --git )/m).filter(Boolean)
   return <section>

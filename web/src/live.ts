@@ -28,6 +28,7 @@ export function connect() {
 
 function take(frame: Frame) {
   if (frame.gone) return location.replace('#new')
+  if (frame.reverted) update({ reverts: (state.reverts ?? 0) + 1 })
   if (frame.conversations) announce(frame.conversations)
   const drafts = frame.drafts.map(gain => {
     const had = gain.fresh ? undefined : state.drafts.find(draft => draft.task === gain.task)

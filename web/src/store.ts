@@ -26,6 +26,8 @@ export interface State {
   panel?: 'team' | 'changes'
   /** The turn whose changes are shown, or 0 for the latest. */
   changesTurn: number
+  /** Grows whenever a turn may have been undone or redone. */
+  reverts?: number
   drawer: boolean
   overlay?: Overlay
   toast?: string
