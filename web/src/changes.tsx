@@ -26,7 +26,7 @@ export function Changes() {
     setOutcome({ turn, files: files ?? [] })
   })
   const left = outcome?.turn === turn ? outcome.files.filter(file => file.change !== 'restored') : []
-  const patches = value.patch.split(/^(?=diff --git )/m).filter(Boolean)
+  const patches = value.patch.split(/^(?=diff --git |Large files )/m).filter(Boolean)
   return <section>
     <div class="row">
       <select aria-label="Turn" value={turn} onChange={event => update({ changesTurn: Number(event.currentTarget.value) })}>
@@ -48,11 +48,17 @@ export function Changes() {
   </section>
 }
 
+/** A patch quotes a path that has a space, and gives quotes, backslashes and control characters in octal. */
+function pathOf(header: string) {
+  const [, quoted, bare] = /^(?:diff --git|Large files(?: \/dev\/null and)?) (?:"[ab]\/([^"]*)"|[ab]\/([^ ]*))/.exec(header) ?? []
+  return quoted?.replace(/\\([0-7]{3})/g, (_, code: string) => String.fromCharCode(parseInt(code, 8))) ?? bare ?? header
+}
+
 function FilePatch({ patch, open }: { patch: string; open: boolean }) {
   const lines = patch.replace(/\n$/, '').split('\n'), first = lines.findIndex(line => line.startsWith('@@')), hunks = first < 0 ? [] : lines.slice(first)
-  const path = / "?b\/(.*?)"?$/.exec(lines[0]!)?.[1] ?? lines[0]!, marked = (sign: string) => hunks.filter(line => line.startsWith(sign)).length
+  const path = pathOf(lines[0]!), marked = (sign: string) => hunks.filter(line => line.startsWith(sign)).length
   return <Fold kind="patch" open={open} summary={<><b class="grow clip">{path}</b><span class="plus">+{marked('+')}</span><span class="minus">−{marked('-')}</span></>}>
-    <Diff lines={first < 0 ? lines.slice(1, 4) : hunks} />
+    <Diff lines={first < 0 ? (lines.length > 1 ? lines.slice(1, 4) : lines) : hunks} />
     {!/^deleted file/m.test(patch) && <button class="quiet" onClick={() => preview(path)}><Icon of={Eye} />Preview</button>}
   </Fold>
 }
