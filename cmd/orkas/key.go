@@ -21,9 +21,6 @@ import (
 	"orkas/internal/secrets"
 )
 
-// A key of at least hintedKeyBytes is listed with its last hintBytes.
-const hintedKeyBytes, hintBytes = 20, 4
-
 // storedKeys warns of keys that cannot be read, since those in variables may do.
 func storedKeys(dir home.Home) secrets.Stored {
 	keys, err := secrets.Open(dir).Load()
@@ -133,9 +130,7 @@ func keyListCommand() *cobra.Command {
 		var rows []row
 		for _, name := range slices.Sorted(maps.Keys(keys)) {
 			for i, key := range keys[name] {
-				if rows = append(rows, row{name, i + 1, ""}); len(key) >= hintedKeyBytes {
-					rows[len(rows)-1].Ending = key[len(key)-hintBytes:]
-				}
+				rows = append(rows, row{name, i + 1, secrets.Ending(key)})
 			}
 		}
 		return printRows(*asJSON, rows, "No keys are stored: `orkas key add PROVIDER` stores one.", "PROVIDER\tN\tKEY",

@@ -1,6 +1,8 @@
 package secrets
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"slices"
@@ -9,6 +11,23 @@ import (
 
 // MaxKeyBytes is far above the length of any key.
 const MaxKeyBytes = 16 << 10
+
+// A key of at least hintedKeyBytes is listed with its last hintBytes.
+const hintedKeyBytes, hintBytes = 20, 4
+
+// Ending is the part of a key that may be shown: none of a short one.
+func Ending(key string) string {
+	if len(key) < hintedKeyBytes {
+		return ""
+	}
+	return key[len(key)-hintBytes:]
+}
+
+// Fingerprint names a key, wherever it stands among the others.
+func Fingerprint(key string) string {
+	sum := sha256.Sum256([]byte(key))
+	return hex.EncodeToString(sum[:8])
+}
 
 // ParseKey returns a key as it was typed or pasted, without the space and quotes around it.
 func ParseKey(typed string) (string, error) {
@@ -46,5 +65,18 @@ func (s Store) Remove(provider string, number int) error {
 			return nil
 		}
 		return errors.New("no key is stored for that provider: `orkas key list` shows what is")
+	})
+}
+
+// RemoveByFingerprint drops that key of the provider's, and never another.
+func (s Store) RemoveByFingerprint(provider, fingerprint string) error {
+	return s.update(func(keys Stored) error {
+		at := slices.IndexFunc(keys[provider], func(key string) bool { return Fingerprint(key) == fingerprint })
+		if at < 0 {
+			return errors.New("that key is not stored: it may have been removed already")
+		} else if keys[provider] = slices.Delete(keys[provider], at, at+1); len(keys[provider]) == 0 {
+			delete(keys, provider)
+		}
+		return nil
 	})
 }

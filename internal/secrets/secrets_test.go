@@ -48,3 +48,17 @@ func TestEveryTextOfAnEventIsRedacted(t *testing.T) {
 		t.Errorf("got %s", raw)
 	}
 }
+
+func TestRemovingAKeyTwiceLeavesTheOthers(t *testing.T) {
+	t.Setenv("HOME", t.TempDir())
+	t.Setenv("XDG_CONFIG_HOME", "")
+	keyring.MockInit()
+	store := Open(home.Home(t.TempDir()))
+	if err := errors.Join(store.Add("p", "first"), store.Add("p", "second"), store.RemoveByFingerprint("p", Fingerprint("first"))); err != nil {
+		t.Fatal(err)
+	}
+	again := store.RemoveByFingerprint("p", Fingerprint("first"))
+	if keys, err := store.Load(); again == nil || err != nil || strings.Join(keys["p"], " ") != "second" {
+		t.Errorf("left %v: %v, %v", keys, again, err)
+	}
+}

@@ -20,15 +20,23 @@ type provider struct {
 	// URL is the one in config.toml, and Usual the preset's.
 	URL   string `json:"url"`
 	Usual string `json:"usual"`
-	// Variables are those that hold a key for it, and Stored is how many more keys it has.
-	Variables []string `json:"variables,omitempty"`
-	Stored    int      `json:"stored"`
+	// Variables are those that hold a key for it, and Stored are its other keys.
+	Variables []string    `json:"variables,omitempty"`
+	Stored    []listedKey `json:"stored,omitempty"`
+}
+
+type listedKey struct {
+	Fingerprint string `json:"fingerprint"`
+	Ending      string `json:"ending"`
 }
 
 func describeProviders(file *config.Config, services *config.Services, stored secrets.Stored) (all []provider) {
 	for _, name := range services.Providers() {
 		preset := providers.FindPreset(name)
-		p := provider{Name: name, Local: preset.Local || preset.Name == "", URL: file.Providers[name].BaseURL, Usual: preset.BaseURL, Stored: len(stored[name])}
+		p := provider{Name: name, Local: preset.Local || preset.Name == "", URL: file.Providers[name].BaseURL, Usual: preset.BaseURL}
+		for _, key := range stored[name] {
+			p.Stored = append(p.Stored, listedKey{secrets.Fingerprint(key), secrets.Ending(key)})
+		}
 		candidate, _ := services.Provider(name) // one that cannot be used has no keys
 		for _, key := range candidate.Keys {
 			if key.Secret != "" && !slices.Contains(stored[name], key.Secret) {
@@ -138,11 +146,6 @@ func (s *server) saveProvider(_ *http.Request, u setUp) error {
 	return secrets.Open(s.Home).Add(u.Provider, u.Key)
 }
 
-type storedKey struct {
-	Provider string
-	Number   int
-}
-
-func (s *server) removeKey(_ *http.Request, which storedKey) error {
-	return secrets.Open(s.Home).Remove(which.Provider, cmp.Or(which.Number, -1))
+func (s *server) removeKey(_ *http.Request, which struct{ Provider, Fingerprint string }) error {
+	return secrets.Open(s.Home).RemoveByFingerprint(which.Provider, which.Fingerprint)
 }

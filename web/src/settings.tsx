@@ -25,11 +25,12 @@ function Models({ settings: { providers = [], model } }: Props) {
   const work = useWork()
   return <>
     <p class="muted">The default model is <b>{model || 'not set'}</b>.</p>
-    <ul class="list">{providers.flatMap(({ name, url, variables = [], stored }) => [
+    <ul class="list">{providers.flatMap(({ name, url, variables = [], stored = [] }) => [
       ...[...url ? [url] : [], ...variables.map(each => `Key from ${each}`)].map(text => <li><b>{providerTitle(name)}</b><span class="muted grow clip">{text}</span></li>),
-      ...Array.from({ length: stored }, (_, i) => <li>
-        <b>{providerTitle(name)}</b><span class="muted grow">Stored key {i + 1}</span>
-        <IconButton icon={Trash2} label={`Remove ${name} key ${i + 1}`} onClick={() => work.run(() => change('DELETE', 'keys', { provider: name, number: i + 1 }))} />
+      ...stored.map(({ fingerprint, ending }, i) => <li key={name + fingerprint}>
+        <b>{providerTitle(name)}</b><span class="muted grow">Stored key {i + 1}{ending && `, …${ending}`}</span>
+        <IconButton icon={Trash2} label={`Remove ${name} key ${i + 1}`} onClick={() => confirm(`Remove ${providerTitle(name)} key ${i + 1}${ending && `, which ends in ${ending}`}? It cannot be brought back.`) &&
+          work.run(() => change('DELETE', 'keys', { provider: name, fingerprint }))} />
       </li>)])}
     </ul>
     <Problem text={work.problem} />

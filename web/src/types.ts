@@ -78,7 +78,7 @@ export interface Draft { task: number; from: string; text: string; thought: stri
 export interface Page { items?: Item[]; whole?: boolean; more?: boolean; board?: Board }
 export interface Frame extends Page { conversations?: Listing[]; drafts: Draft[]; fault?: string; gone?: boolean; reverted?: boolean }
 
-export interface Provider { name: string; local: boolean; url: string; usual: string; variables?: string[]; stored: number }
+export interface Provider { name: string; local: boolean; url: string; usual: string; variables?: string[]; stored?: { fingerprint: string; ending: string }[] }
 export interface Agent { name: string; description: string; path?: string; text: string }
 export interface Grant { path: string; read_only: boolean; workspace?: string }
 
