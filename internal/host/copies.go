@@ -12,7 +12,7 @@ import (
 	"orkas/projections"
 )
 
-// fork copies the start of a conversation, blobs too, so that it owes nothing to the original.
+// fork copies the start of a conversation, blobs and dropped files too, so that it owes nothing to the original.
 func (h *Host) fork(request control.Branching) (control.Listing, error) {
 	head, err := h.journal.Head(request.Conversation)
 	if err != nil {
@@ -73,6 +73,11 @@ func (h *Host) adopt(sealed []events.Sealed, id string, fresh bool) (control.Lis
 		return control.Listing{}, fmt.Errorf("%q is not the id of a conversation", id)
 	} else if listing, err := h.find(control.Query{ID: id}); err == nil {
 		return listing, nil
+	}
+	if fresh {
+		if err := h.carryAttachments(sealed, id); err != nil {
+			return control.Listing{}, errors.Join(err, os.RemoveAll(h.Home.Attachments(id)))
+		}
 	}
 	var state projections.State
 	for i := range sealed {
