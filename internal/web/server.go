@@ -50,6 +50,8 @@ type server struct {
 	waited, frames sync.Map
 	// editing is held while settings are rewritten.
 	editing sync.Mutex
+	// detaching is held while an upload is deleted, and shared while one is sent.
+	detaching sync.RWMutex
 }
 
 // Serve serves the page on loopback until ctx ends. It gives invite a sign-in URL, and another whenever one has been used.
@@ -66,6 +68,7 @@ func Serve(ctx context.Context, options Options, invite func(url string)) error 
 	if s.hub, err = startHub(ctx, s.client); err != nil {
 		return err
 	}
+	go s.sweep(ctx)
 	web := &http.Server{
 		Handler:     newGate(listener.Addr().String(), invite, s.routes()),
 		BaseContext: func(net.Listener) context.Context { return ctx }, ReadHeaderTimeout: 10 * time.Second,
@@ -99,7 +102,7 @@ func (s *server) routes() http.Handler {
 		"DELETE /api/grants":    command(s.removeGrant),
 		"GET " + one:            query(s.past),
 		"DELETE " + one:         command(s.remove),
-		"POST " + one + "/{do}": exchange(s.act),
+		"POST " + one + "/{do}": exchange(s.holdUploads),
 
 		"GET " + one + "/events/{seq}": query(s.event),
 		"GET " + one + "/export":       s.export,
@@ -107,10 +110,12 @@ func (s *server) routes() http.Handler {
 		"GET " + one + "/file":         s.file,
 		"GET " + one + "/text":         query(s.text),
 		"POST " + one + "/frame":       exchange(s.prepareFrame),
-		"POST " + one + "/attachments": query(s.attach),
+		"POST " + one + "/attachments": query(s.upload),
 		"POST " + one + "/undo":        exchange(s.undo),
 		"POST " + one + "/fork":        exchange(s.fork),
 		"POST " + one + "/seen":        command(s.markSeen),
+
+		"DELETE " + one + "/attachments": command(s.detach),
 	} {
 		mux.Handle(pattern, handle)
 	}

@@ -1,6 +1,6 @@
 import { ArrowUp, ChevronDown, Gauge, Paperclip, Square, X } from 'lucide'
 import { useLayoutEffect, useRef, useState } from 'preact/hooks'
-import { send, withQuery } from './api'
+import { request, send, withQuery } from './api'
 import { baseName, count, dollars, tint } from './format'
 import { attempt, command, here, listing, state, update, useStore } from './store'
 import { Avatar, Icon, IconButton, Problem, composing, useWork } from './widgets'
@@ -30,6 +30,9 @@ export function Composer() {
         .then(path => setFiles(had => [...had, path])).finally(() => setUploads(n => n - 1)))
     }
   }
+  const forget = (paths: string[]) => setFiles(had => had.filter(path => !paths.includes(path)))
+  // Nothing is sent until the file has gone, since agents can read all of a conversation's uploads.
+  const detach = (path: string) => work.run(() => send('DELETE', here('/attachments'), { path }).then(() => forget([path])))
   const ready = (text.trim() !== '' || files.length > 0) && uploads === 0
   const submit = () => ready && work.run(async () => {
     if ('Notification' in window && Notification.permission === 'default') void Notification.requestPermission()
@@ -40,7 +43,7 @@ export function Composer() {
       setText(typed => text + typed)
       throw error
     }
-    setFiles(had => had.filter(path => !files.includes(path)))
+    forget(files)
     dispatchEvent(new Event('orkas-sent'))
   })
   const key = (event: KeyboardEvent) => {
@@ -72,6 +75,18 @@ export function Composer() {
     for (const type of ['dragover', 'drop'] as const) addEventListener(type, take, listening)
     return () => listening.abort()
   }, [])
+  // Chips do not outlast the composer, so their files go with it.
+  const unsent = useRef(files)
+  unsent.current = work.busy ? [] : files
+  useLayoutEffect(() => {
+    const route = here('/attachments')
+    const abandon = () => {
+      for (const path of unsent.current) request(route, { method: 'DELETE', body: JSON.stringify({ path }), keepalive: true }).catch(() => { /* it is swept later */ })
+      setFiles([])
+    }
+    addEventListener('pagehide', abandon)
+    return () => { removeEventListener('pagehide', abandon); abandon() }
+  }, [])
 
   return <div class="composer">
     {offered.length > 0 && <ul class="options mentions" id="mentions" role="listbox" aria-label="Agents">{offered.map((agent, i) =>
@@ -82,7 +97,7 @@ export function Composer() {
     <Problem text={work.problem} />
     {files.length + uploads > 0 && <div class="chips">
       {files.map(path => <span class="chip"><span>{baseName(path)}</span>
-        <IconButton icon={X} label={`Remove ${baseName(path)}`} onClick={() => setFiles(files.filter(other => other !== path))} /></span>)}
+        <IconButton icon={X} label={`Remove ${baseName(path)}`} onClick={() => detach(path)} /></span>)}
       {uploads > 0 && <span class="chip">Attaching {count(uploads, 'file')}…</span>}
     </div>}
     <textarea ref={input} rows={1} dir="auto" value={text} aria-label="Message" aria-autocomplete="list"

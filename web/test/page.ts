@@ -219,6 +219,13 @@ test('Enter ends a composition without sending, and files come by paste and drop
   await press(page, '报告.txt')
   await page.getByText('inside 报告.txt').waitFor()
   await press(page, 'Close')
+  const uploaded = page.waitForResponse(/attachments\?name=private/)
+  await page.locator('input[type=file]').setInputFiles({ name: 'private.txt', mimeType: 'text/plain', buffer: Buffer.from('private') })
+  const removed = await (await uploaded).json() as string
+  assert.ok(existsSync(removed))
+  await press(page, 'Remove private.txt')
+  await page.getByLabel('Remove private.txt').waitFor({ state: 'detached' })
+  assert.ok(!existsSync(removed))
   await page.locator('input[type=file]').setInputFiles('../docs/images/page.png')
   await page.getByLabel('Remove page.png').waitFor()
   await press(page, 'scripted')
@@ -228,6 +235,18 @@ test('Enter ends a composition without sending, and files come by paste and drop
   await press(page, 'page.png')
   await page.locator('img.picture').evaluate((picture: HTMLImageElement) => picture.decode())
   assert.match(orkas('status', '--json'), /"model":"main\/other"/)
+  await press(page, 'Close')
+  await idle(page)
+  const left = page.waitForResponse(/attachments\?name=left/)
+  await page.locator('input[type=file]').setInputFiles({ name: 'left.txt', mimeType: 'text/plain', buffer: Buffer.from('left') })
+  const abandoned = await (await left).json() as string
+  await page.getByLabel('Remove left.txt').waitFor()
+  const deleted = page.waitForResponse(response => response.request().method() === 'DELETE')
+  await page.getByRole('button', { name: 'Fork from this message' }).last().dispatchEvent('click')
+  await deleted
+  assert.ok(!existsSync(abandoned))
+  await press(page, 'page.png')
+  await page.locator('img.picture').evaluate((picture: HTMLImageElement) => picture.decode())
 })
 
 test('a long conversation is paged, and keeps its place, at phone width too', async t => {

@@ -1,0 +1,104 @@
+package web
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io/fs"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"orkas/events"
+	"orkas/internal/client"
+	"orkas/internal/control"
+)
+
+// Until an upload is given to a message, an empty file beside its folder has the folder's name and unsentMark. Only those are swept.
+const (
+	unsentMark = ".unsent"
+	unsentLife = 7 * 24 * time.Hour
+)
+
+func (s *server) upload(r *http.Request) (path string, err error) {
+	if path, err = s.attach(r); err != nil {
+		return "", err
+	}
+	return path, os.WriteFile(filepath.Dir(path)+unsentMark, nil, 0o600)
+}
+
+// uploadFolder returns the folder that a dropped file has to itself, if path is one of the conversation's.
+func (s *server) uploadFolder(conversation, path string) (folder string, ok bool) {
+	folder = filepath.Dir(path)
+	return folder, path == filepath.Clean(path) && filepath.Dir(folder) == s.Home.Attachments(conversation)
+}
+
+// holdUploads is act, during which none of the order's attachments can be detached.
+func (s *server) holdUploads(r *http.Request, o order) (receipt, error) {
+	if len(o.Attachments) > 0 {
+		s.detaching.RLock()
+		defer s.detaching.RUnlock()
+	}
+	for _, path := range o.Attachments {
+		if folder, ok := s.uploadFolder(r.PathValue("id"), path); ok {
+			if err := os.RemoveAll(folder + unsentMark); err != nil {
+				return receipt{}, err
+			}
+		}
+	}
+	return s.act(r, o)
+}
+
+func (s *server) detach(r *http.Request, upload struct{ Path string }) error {
+	folder, ok := s.uploadFolder(r.PathValue("id"), upload.Path)
+	if !ok {
+		return errors.New("that file was not dropped into this conversation")
+	}
+	return s.discard(r.Context(), r.PathValue("id"), folder)
+}
+
+// discard deletes an upload, unless a message has been sent with it.
+func (s *server) discard(ctx context.Context, conversation, folder string) error {
+	s.detaching.Lock()
+	defer s.detaching.Unlock()
+	if sent, err := s.wasSent(ctx, conversation, folder); err != nil {
+		return err
+	} else if sent {
+		return errors.New("that file has been sent, and stays until the conversation is deleted")
+	}
+	return errors.Join(os.RemoveAll(folder), os.RemoveAll(folder+unsentMark))
+}
+
+// sweep discards the uploads that a page left behind long ago. What fails is tried at the next start.
+func (s *server) sweep(ctx context.Context) {
+	root := s.Home.Attachments("")
+	marks, _ := fs.Glob(os.DirFS(root), "*/*"+unsentMark)
+	for _, name := range marks {
+		mark := filepath.Join(root, name)
+		if info, err := os.Stat(mark); err == nil && time.Since(info.ModTime()) > unsentLife {
+			_ = s.discard(ctx, filepath.Dir(name), strings.TrimSuffix(mark, unsentMark))
+		}
+	}
+}
+
+// wasSent asks the journal whether an event names the file in an upload's folder, since the hub may be behind.
+func (s *server) wasSent(ctx context.Context, conversation, folder string) (bool, error) {
+	for want := (control.Range{Conversation: conversation}); ; {
+		page, err := client.Call(ctx, s.client, control.Read, want)
+		if err != nil || len(page) == 0 {
+			return false, err
+		}
+		for line := range bytes.Lines(page) {
+			e, err := events.Decode(line)
+			if err != nil {
+				return false, err
+			} else if slices.ContainsFunc(e.Data.Attachments, func(path string) bool { return strings.EqualFold(filepath.Dir(path), folder) }) {
+				return true, nil
+			}
+			want.After = e.Seq
+		}
+	}
+}
