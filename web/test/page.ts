@@ -23,6 +23,13 @@ test('the first run tests a key, keeps it from the page, and leaves comments alo
   await page.getByText('What should the team work on?').waitFor()
   await inspect(page, 'new')
   assert.match(readFileSync(join(home, 'config.toml'), 'utf8'), /^model = "llamacpp\/scripted"\n# Mine\.\n/)
+  await press(page, 'Settings')
+  const bin = page.getByLabel('Remove llamacpp key 1')
+  page.once('dialog', question => void question.dismiss())
+  await bin.click()
+  page.once('dialog', question => void question.accept())
+  await bin.click()
+  await bin.waitFor({ state: 'detached' })
 })
 
 test('a team turn, its board, a reload, previews, time travel and undo', async t => {
