@@ -57,5 +57,6 @@ func (s *server) changes(r *http.Request) (answer turnChanges, err error) {
 
 func (s *server) undo(r *http.Request, reversal control.Reversal) ([]control.FileChange, error) {
 	reversal.Conversation = r.PathValue("id")
+	defer s.hub.reverted(reversal.Conversation)
 	return client.Call(r.Context(), s.client, control.Revert, reversal)
 }

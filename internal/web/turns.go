@@ -69,9 +69,6 @@ func (s *server) act(r *http.Request, o order) (receipt, error) {
 		err = turn.Resume(ctx)
 	case "rename":
 		return receipt{}, turn.Rename(ctx, o.Text)
-	case "reverted":
-		s.hub.reverted(id)
-		return receipt{}, nil
 	case "stop":
 		if o.Task == 0 {
 			_, err = turn.Stop(ctx)
@@ -79,7 +76,7 @@ func (s *server) act(r *http.Request, o order) (receipt, error) {
 		}
 		_, err = turn.StopTask(ctx, o.Task)
 	default:
-		err = errors.New("the commands are send, answer, approve, retry, resume, rename, reverted and stop")
+		err = errors.New("the commands are send, answer, approve, retry, resume, rename and stop")
 	}
 	if err != nil {
 		return receipt{}, err

@@ -20,11 +20,7 @@ export function Changes() {
   if (!value) return <Problem text={problem} />
   if (!value.files) return <p class="empty">There are no changes to files. A turn's changes appear here when it ends.</p>
   const { turn, undone } = value
-  const revert = (how: object) => () => work.run(async () => {
-    const tellWindows = here('/reverted')
-    const files = await send<FileChange[] | null>('POST', here('/undo'), { turn, ...how }).finally(() => send('POST', tellWindows))
-    setOutcome({ turn, files: files ?? [] })
-  })
+  const revert = (how: object) => () => work.run(async () => setOutcome({ turn, files: await send<FileChange[] | null>('POST', here('/undo'), { turn, ...how }) ?? [] }))
   const left = outcome?.turn === turn ? outcome.files.filter(file => file.change !== 'restored') : []
   const patches = value.patch.split(/^(?=diff --git |Large files )/m).filter(Boolean)
   return <section>
