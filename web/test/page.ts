@@ -33,7 +33,7 @@ test('the first run tests a key, keeps it from the page, and leaves comments alo
 })
 
 test('a team turn, its board, a reload, previews, time travel and undo', async t => {
-  const { page, workspace } = await start(t)
+  const { page, context, workspace } = await start(t)
   await press(page, 'Budget')
   await page.getByLabel('US dollars').fill('0.25')
   await press(page, 'Set')
@@ -66,8 +66,13 @@ test('a team turn, its board, a reload, previews, time travel and undo', async t
   await press(page, 'Changes')
   await page.locator('.patch .removed').waitFor()
   await inspect(page, 'changes')
+  const other = await context.newPage()
+  await other.goto(page.url())
+  await press(other, 'Changes')
+  await other.locator('.patch .removed').waitFor()
   await press(page, 'Undo')
-  await page.getByText('Undone').waitFor()
+  for (const shown of [page, other]) await shown.getByText('Undone').waitFor()
+  await other.close()
   assert.equal(readFileSync(join(workspace, 'cart.js'), 'utf8'), cart)
   assert.ok(!existsSync(join(workspace, 'notes.html')))
   await press(page, 'Close the panel')
