@@ -6,14 +6,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"log"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,6 +22,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"orkas/internal/scripted"
+	"orkas/internal/testbinary"
 	"orkas/sandbox"
 )
 
@@ -33,21 +32,8 @@ const testKey = "sk-test-0123456789abcdef"
 var binary string
 
 func TestMain(m *testing.M) {
-	dir, err := os.MkdirTemp("", "orkas-bin")
-	if err != nil {
-		log.Fatal(err)
-	}
-	defer os.RemoveAll(dir)
-	binary = filepath.Join(dir, "orkas")
-	build := exec.Command("go", "build", "-o", binary, ".")
-	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		build.Args = slices.Insert(build.Args, 2, "-race")
-	} else {
-		build.Env = append(os.Environ(), "CGO_ENABLED=0")
-	}
-	if output, err := build.CombinedOutput(); err != nil {
-		log.Panicf("%v\n%s", err, output)
-	}
+	binary = testbinary.Build()
+	defer os.RemoveAll(filepath.Dir(binary))
 	m.Run()
 }
 

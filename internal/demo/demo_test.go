@@ -16,23 +16,17 @@ import (
 	"testing"
 	"time"
 
+	"orkas/internal/testbinary"
+
 	"github.com/tidwall/gjson"
 )
 
 var binary string
 
 func TestMain(m *testing.M) {
-	dir, err := os.MkdirTemp("", "orkas-bin")
-	if err != nil {
-		log.Fatal(err)
-	}
+	binary = testbinary.Build()
+	dir := filepath.Dir(binary)
 	defer os.RemoveAll(dir)
-	binary = filepath.Join(dir, "orkas")
-	build := exec.Command("go", "build", "-o", binary, "orkas/cmd/orkas")
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
-	if output, err := build.CombinedOutput(); err != nil {
-		log.Panicf("%v\n%s", err, output)
-	}
 	for name, value := range map[string]string{"HOME": dir, "ORKAS_HOME": dir, "ORKAS_MODEL": "users/own", "OPENAI_API_KEY": "users-own-key"} {
 		if err := os.Setenv(name, value); err != nil {
 			log.Panic(err)
