@@ -55,7 +55,7 @@ linters:
             - {pkg: orkas/journal, desc: only the host opens the journal}
         processes:
           list-mode: lax
-          files: ["!$test", "!${base-path}/sandbox/**", "!${base-path}/scripts/**", "!${base-path}/internal/documents/pdf.go", "!${base-path}/internal/client/launch*.go"]
+          files: ["!$test", "!${base-path}/sandbox/**", "!${base-path}/scripts/**", "!${base-path}/internal/testbinary/**", "!${base-path}/internal/documents/pdf.go", "!${base-path}/internal/client/launch*.go"]
           deny:
             - {pkg: os/exec, desc: commands go through the sandbox's executor}
         scripted:
@@ -63,6 +63,7 @@ linters:
           files: ["!$test"]
           deny:
             - {pkg: orkas/internal/scripted, desc: the scripted model is for tests}
+            - {pkg: orkas/internal/testbinary, desc: it starts a process outside the sandbox and is for tests}
   exclusions:
     rules:
       - linters: [errcheck]
