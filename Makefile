@@ -44,7 +44,7 @@ web/node_modules: web/package-lock.json
 	cd web && npm ci --no-audit --no-fund && touch node_modules
 
 bench-page: build web/node_modules
-	CGO_ENABLED=0 go test -tags browser -run InChromium -count 1 -v ./internal/web -suite bench
+	CGO_ENABLED=0 go test -tags browser -run InChromium -count 1 -v ./internal/web -page-bench
 
 bench:
 	go test -p 1 -run '^$$' -bench . ./...

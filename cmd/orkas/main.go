@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -61,6 +62,9 @@ func rootCommand() *cobra.Command {
 			listCommand(), statusCommand(), replayCommand(), watchCommand(), observeCommand(), blobCommand(),
 			renameCommand(), forkCommand(), exportCommand(), importCommand(), deleteCommand(),
 		}},
+		{"Skills and tools:", slices.Concat(skillCommands(), connectorCommands(), externalCommands())},
+		{"Knowledge and routine:", slices.Concat(recallCommands(), memoryCommands(), scheduleCommands())},
+		{"Other machines:", slices.Concat(syncCommands(), hubCommands(), nodeCommands(), loginCommands())},
 		{"Set-up:", []*cobra.Command{
 			doctorCommand(), modelsCommand(), embedCommand(), keyCommand(), agentCommand(), grantCommand(), hostCommand(), serveCommand(), versionCommand(),
 		}},

@@ -29,8 +29,10 @@ type Brief struct {
 	TurnStarted time.Time
 	// Instructions are the workspace's own, for every agent.
 	Instructions string
-	Tools        tools.Set
-	MaxSteps     int
+	// Notes are further parts of the system prompt.
+	Notes    []string
+	Tools    tools.Set
+	MaxSteps int
 	// Model is called once for each incarnation.
 	Model func() (providers.Model, error)
 }

@@ -19,6 +19,7 @@ func systemPrompt(brief Brief, parts []string) string {
 	if brief.Instructions != "" {
 		parts = append(parts, brief.Instructions)
 	}
+	parts = append(parts, brief.Notes...)
 	for i, part := range parts {
 		parts[i] = strings.TrimSpace(part)
 	}

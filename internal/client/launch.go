@@ -40,8 +40,9 @@ func Launch(dir home.Home) error {
 		return err
 	}
 	cmd := exec.Command(executable, "serve", "--background")
-	// The host outlives this terminal, so it gets none of its keys.
-	cmd.Env, cmd.Dir = append(sandbox.Inherit(os.Environ()), "ORKAS_HOME="+string(dir)), string(dir)
+	// The host outlives this terminal, so it gets none of its keys, only the way to the keyring.
+	cmd.Env = append(sandbox.Inherit(os.Environ()), "ORKAS_HOME="+string(dir), "DBUS_SESSION_BUS_ADDRESS="+os.Getenv("DBUS_SESSION_BUS_ADDRESS"))
+	cmd.Dir = string(dir)
 	detach(cmd)
 	if log, err := openLog(dir.Log()); err == nil { // on a full disk, history can be read without a log
 		defer log.Close()

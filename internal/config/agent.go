@@ -28,7 +28,10 @@ type Agent struct {
 	Tools  []string `json:"tools" yaml:"-"`
 	Denied []string `json:"disallowed_tools,omitempty" yaml:"-"`
 	// Interactive agents keep the floor when the commander hands off to them.
-	Interactive bool `json:"interactive" yaml:"interactive,omitempty"`
+	Interactive bool        `json:"interactive" yaml:"interactive,omitempty"`
+	Skills      AgentSkills `json:"skills,omitzero" yaml:"-"`
+	// External is set for another program's agent.
+	External *External `json:"external,omitempty" yaml:"-"`
 	// MaxSteps is 0 for the team's own limit.
 	MaxSteps int    `json:"max_steps,omitempty" yaml:"-"`
 	Prompt   string `json:"-" yaml:"-"`
@@ -38,11 +41,6 @@ type Agent struct {
 
 	// lines has the line of each field in the file.
 	lines map[string]int
-}
-
-// Allows reports whether the agent may use a tool.
-func (a *Agent) Allows(tool string) bool {
-	return (a.Tools == nil || slices.Contains(a.Tools, tool)) && !slices.Contains(a.Denied, tool)
 }
 
 // Problem reports a fault in one of the agent's fields.
@@ -90,6 +88,10 @@ func (a *Agent) set(key, value *yaml.Node) (err error) {
 		if a.Interactive, ok = forms.YesOrNo(value.Value); !ok {
 			return a.Problem(field, "interactive must be true or false")
 		}
+	case "skills":
+		return a.setSkills(value)
+	case "cli", "command", "env":
+		return a.setExternal(field, value)
 	case "maxturns":
 		if a.MaxSteps, err = strconv.Atoi(value.Value); err != nil || a.MaxSteps < 1 {
 			return a.Problem(field, key.Value+" must be a whole number from 1 up")

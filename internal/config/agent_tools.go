@@ -12,7 +12,7 @@ var (
 	writingTools = []string{"write_file", "edit_file", "bash", "jobs", "generate_image"}
 
 	// ToolNames are all that an agent's file can list.
-	ToolNames = append([]string{"read_file", "stat_file", "search_files", "grep_files", "web_fetch", "web_search", "ask_user"}, writingTools...)
+	ToolNames = append([]string{"read_file", "stat_file", "search_files", "grep_files", "web_fetch", "web_search", "ask_user", "skill", "kb_search", "memory"}, writingTools...)
 )
 
 // foreignTools has ours for each of Claude Code's and OpenCode's. One with none has no counterpart here.
@@ -20,7 +20,17 @@ var foreignTools = map[string][]string{
 	"read": {"read_file", "stat_file"}, "write": {"write_file"}, "edit": {"edit_file"}, "multiedit": {"edit_file"}, "patch": {"edit_file"},
 	"grep": {"grep_files"}, "glob": {"search_files"}, "ls": {"search_files"}, "list": {"search_files"},
 	"webfetch": {"web_fetch"}, "websearch": {"web_search"}, "askuserquestion": {"ask_user"}, "bashoutput": {"jobs"}, "killshell": {"jobs"}, "killbash": {"jobs"},
-	"agent": {}, "task": {}, "todowrite": {}, "todoread": {}, "notebookedit": {}, "notebookread": {}, "skill": {}, "slashcommand": {}, "exitplanmode": {},
+	"agent": {}, "task": {}, "todowrite": {}, "todoread": {}, "notebookedit": {}, "notebookread": {}, "slashcommand": {}, "exitplanmode": {},
+}
+
+// Allows reports whether the agent may use a tool.
+func (a *Agent) Allows(tool string) bool {
+	return (a.Tools == nil || slices.Contains(a.Tools, tool)) && !slices.Contains(a.Denied, tool)
+}
+
+// UnknownTools are those in the agent's list that Orkas does not have.
+func (a *Agent) UnknownTools() []string {
+	return slices.DeleteFunc(slices.Clone(a.Tools), func(name string) bool { return slices.Contains(ToolNames, name) })
 }
 
 // setTools reads a list, or a map from names to true or false. An empty value is no tools at all: a list is never widened.

@@ -39,9 +39,12 @@ type Config struct {
 		MaxParallel int `toml:"max_parallel"`
 		MaxSteps    int `toml:"max_steps"`
 	} `toml:"team"`
-	Web       Web    `toml:"web"`
-	Memory    Switch `toml:"memory"`
-	Evolution Switch `toml:"evolution"`
+	Web       Web       `toml:"web"`
+	Skills    Skills    `toml:"skills"`
+	Search    Search    `toml:"search"`
+	Memory    Memory    `toml:"memory"`
+	Evolution Evolution `toml:"evolution"`
+	Sync      Sync      `toml:"sync"`
 
 	path string
 }
@@ -61,11 +64,6 @@ type Model struct {
 	CachedPrice     *float64 `toml:"cached_price"`
 	CacheWritePrice *float64 `toml:"cache_write_price"`
 	OutputPrice     *float64 `toml:"output_price"`
-}
-
-// Switch is a feature that is on or off.
-type Switch struct {
-	Enabled bool `toml:"enabled"`
 }
 
 // Load reads a home's config.toml, which need not exist.
@@ -95,8 +93,13 @@ func (c *Config) validate() (key []string, cause string) {
 			return []string{field}, `must be "provider/model"`
 		}
 	}
-	if field, cause := c.Web.validate(); cause != "" {
-		return []string{"web", field}, cause
+	for table, validate := range map[string]func() (field, cause string){
+		"web": c.Web.validate, "skills": c.Skills.validate, "search": c.Search.validate,
+		"memory": c.Memory.validate, "evolution": c.Evolution.validate, "sync": c.Sync.validate,
+	} {
+		if field, cause := validate(); cause != "" {
+			return []string{table, field}, cause
+		}
 	}
 	if slices.ContainsFunc(c.Fallback, func(name string) bool { _, _, ok := splitModel(name); return !ok }) {
 		return []string{"fallback"}, `must list models as "provider/model"`

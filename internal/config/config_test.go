@@ -144,7 +144,7 @@ func TestClaudeCodesAgentFilesLoadAsTheyAre(t *testing.T) {
 		"tools: Read, Grep, Glob, Bash, TodoWrite\nmodel: sonnet\ncolor: red": "read_file stat_file search_files grep_files bash []",
 		"tools: Read, Bash(git diff:*), Task(a, b)\nmodel: inherit":           "read_file stat_file [bash(git diff:*)]",
 		"tools: mcp__db__query": "[mcp__db__query]",
-		"disallowedTools: Write, Edit, Bash(rm:*), WebFetch, WebSearch": "read_file stat_file search_files grep_files ask_user jobs generate_image []",
+		"disallowedTools: Write, Edit, Bash(rm:*), WebFetch, WebSearch": "read_file stat_file search_files grep_files ask_user skill kb_search memory jobs generate_image []",
 		"tools: Read, Write\npermissionMode: plan\nmaxTurns: 9":         "read_file stat_file []",
 		"tools:\n  read: true\n  bash: false":                           "read_file stat_file []",
 	} {

@@ -103,11 +103,6 @@ func DraftAgent(draft Agent) (*Agent, error) {
 	return agent, err
 }
 
-// UnknownTools are those in the agent's list that Orkas does not have.
-func (a *Agent) UnknownTools() []string {
-	return slices.DeleteFunc(slices.Clone(a.Tools), func(name string) bool { return slices.Contains(ToolNames, name) })
-}
-
 // PlaceFor returns where a new agent's file goes in a home. It refuses a name that one of the user's own files has.
 func PlaceFor(dir string, agent *Agent) (string, error) {
 	team, err := LoadTeam(dir)

@@ -4,6 +4,7 @@
 package control
 
 import (
+	"strings"
 	"time"
 
 	"orkas/sandbox"
@@ -13,7 +14,7 @@ import (
 
 // Protocol changes whenever a client and a host could misunderstand each other.
 // The Hello and Shutdown calls stay the same in every version.
-const Protocol = 2
+const Protocol = 3
 
 // Subjects matches the subject of every call.
 const Subjects = prefix + "*"
@@ -35,10 +36,9 @@ type Call[Request, Answer any] string
 // Subject is where the call is sent.
 func (c Call[Request, Answer]) Subject() string { return prefix + string(c) }
 
-// Patience is how long to wait for an answer: usual, unless the call works through files or a whole conversation.
+// Patience is how long to wait for an answer: usual, unless the call's name starts with "slow-".
 func (c Call[Request, Answer]) Patience(usual time.Duration) time.Duration {
-	switch string(c) {
-	case string(Changes), string(Patch), string(Revert), string(Fork), string(Import), string(Delete):
+	if strings.HasPrefix(string(c), "slow-") {
 		return time.Hour
 	}
 	return usual
@@ -74,14 +74,14 @@ const (
 	Read Call[Range, []byte]   = "read"
 	Blob Call[BlobRef, []byte] = "blob"
 
-	Changes Call[TurnRef, TurnChanges]   = "changes"
-	Patch   Call[TurnRef, []byte]        = "patch"
-	Revert  Call[Reversal, []FileChange] = "revert"
+	Changes Call[TurnRef, TurnChanges]   = "slow-changes"
+	Patch   Call[TurnRef, []byte]        = "slow-patch"
+	Revert  Call[Reversal, []FileChange] = "slow-revert"
 	Jobs    Call[Nothing, []sandbox.Job] = "jobs"
 	StopJob Call[string, Nothing]        = "stop-job"
-	Fork    Call[Branching, Listing]     = "fork"
-	Import  Call[Importing, Listing]     = "import"
-	Delete  Call[string, Nothing]        = "delete"
+	Fork    Call[Branching, Listing]     = "slow-fork"
+	Import  Call[Importing, Listing]     = "slow-import"
+	Delete  Call[string, Nothing]        = "slow-delete"
 )
 
 // PageBytes is the size of a full answer to Read.

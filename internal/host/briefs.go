@@ -51,6 +51,11 @@ func (s *sitting) brief(definition *config.Agent, turnStarted time.Time, cooldow
 	if definition.Name == events.Commander {
 		brief.Tools = append(brief.Tools, tools.SaveAgent(s.prepareAgent))
 	}
+	for _, p := range s.parts {
+		if p.brief != nil {
+			p.brief(definition, &brief)
+		}
+	}
 	return brief
 }
 

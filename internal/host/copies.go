@@ -104,5 +104,5 @@ func (h *Host) remove(id string) (nothing control.Nothing, err error) {
 	} else if err := h.atRest(id); err != nil {
 		return nothing, err
 	}
-	return nothing, errors.Join(h.shells.Forget(id), h.undo.Forget(id), os.RemoveAll(h.Home.Attachments(id)), h.journal.Delete(id))
+	return nothing, errors.Join(h.forget(id), h.shells.Forget(id), h.undo.Forget(id), os.RemoveAll(h.Home.Attachments(id)), h.journal.Delete(id))
 }

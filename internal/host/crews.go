@@ -53,27 +53,43 @@ func (r *room) staff() {
 }
 
 func (r *room) hire(index int) []*actor.PID {
-	s, definition := r.sitting, &config.Agent{Name: events.Commander}
-	var brief agent.Brief
-	newAgent := func() *agent.Agent { return commander.New(brief, s.team) }
-	if index != 0 {
-		task, holdsFloor := *r.ledger.Task(index), r.turn.HolderTask == index
-		if definition = s.team.Find(task.Assignee); task.Assignee == events.Anonymous {
-			definition = &config.Agent{Name: events.Anonymous}
-		} else if definition == nil {
-			r.giveUp(index, "its agent file is gone")
-			return nil
-		}
-		newAgent = func() *agent.Agent { return worker.New(brief, definition, task, holdsFloor) }
+	s := r.sitting
+	if index == 0 {
+		brief, bench := r.equip(&config.Agent{Name: events.Commander}, 0)
+		return r.spawnCrew(bench, func() seat.Member { return commander.New(brief, s.team) })
 	}
-	brief = s.brief(definition, r.turnStarted, &r.host.cooldowns)
-	bench := &toolrunner.Bench{
-		Agent: definition.Name, Task: index, Tools: brief.Tools, Redactor: s.terms.Redactor, Inherited: r.approvals.Inherited,
+	p := post{task: *r.ledger.Task(index), holdsFloor: r.turn.HolderTask == index}
+	if p.definition = s.team.Find(p.task.Assignee); p.task.Assignee == events.Anonymous {
+		p.definition = &config.Agent{Name: events.Anonymous}
+	} else if p.definition == nil {
+		r.giveUp(index, "its agent file is gone")
+		return nil
+	}
+	p.brief, p.bench = r.equip(p.definition, index)
+	for _, part := range s.parts {
+		if part.hire == nil {
+			continue
+		} else if pids := part.hire(r, p); pids != nil {
+			return pids
+		}
+	}
+	return r.spawnCrew(p.bench, func() seat.Member { return worker.New(p.brief, p.definition, p.task, p.holdsFloor) })
+}
+
+func (r *room) equip(definition *config.Agent, task int) (agent.Brief, *toolrunner.Bench) {
+	s := r.sitting
+	brief := s.brief(definition, r.turnStarted, &r.host.cooldowns)
+	return brief, &toolrunner.Bench{
+		Agent: definition.Name, Task: task, Tools: brief.Tools, Redactor: s.terms.Redactor, Inherited: r.approvals.Inherited,
 		Workspace: tools.Workspace{Services: s.toolServices, Files: s.policy, Shell: r.shell, Jobs: r.host.shells, Undo: r.recorder()},
 	}
+}
+
+// spawnCrew spawns an agent and the runner of its tools.
+func (r *room) spawnCrew(bench *toolrunner.Bench, newAgent func() seat.Member) []*actor.PID {
 	return []*actor.PID{
-		r.spawnSeat("runner", events.Tools, index, func() seat.Member { return toolrunner.New(bench) }),
-		r.spawnSeat("agent", definition.Name, index, func() seat.Member { return newAgent() }),
+		r.spawnSeat("runner", events.Tools, bench.Task, func() seat.Member { return toolrunner.New(bench) }),
+		r.spawnSeat("agent", bench.Agent, bench.Task, newAgent),
 	}
 }
 

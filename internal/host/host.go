@@ -57,6 +57,7 @@ type Host struct {
 	cooldowns providers.Cooldowns
 	shells    *sandbox.Shells
 	undo      *undo.Store
+	features  []feature
 	listener  net.Listener
 	// socket is the file that listener made.
 	socket os.FileInfo
@@ -89,7 +90,8 @@ func start(options Options, fs vfs.FS, dir string) (_ *Host, err error) {
 	err = errors.Join(h.startBus(), <-opened)
 	if err == nil {
 		h.startActors()
-		err = h.serveControl()
+		h.features = h.allFeatures()
+		err = errors.Join(h.serveControl(), h.startFeatures())
 	}
 	if err == nil {
 		h.listener, err = h.Home.Listen()
@@ -157,7 +159,7 @@ func (h *Host) leaveWhenUnneeded() {
 	defer tick.Stop()
 	for busy, visits := time.Now(), uint64(0); h.reachable(); {
 		present, total := h.bus.Guests()
-		if h.IdleTimeout == 0 || present > 0 || total != visits || h.rooms.count() > 0 || h.shells.Busy() {
+		if h.IdleTimeout == 0 || present > 0 || total != visits || h.rooms.count() > 0 || h.shells.Busy() || h.featuresBusy() {
 			busy, visits = time.Now(), total
 		} else if time.Since(busy) >= h.IdleTimeout {
 			return
@@ -179,6 +181,7 @@ func (h *Host) release() (err error) {
 		h.system.Shutdown()
 	}
 	h.shells.Close()
+	h.stopFeatures()
 	if h.journal != nil {
 		if err = h.journal.Failure(); err == nil && h.rooms.count() == 0 {
 			h.calls.Lock()

@@ -73,5 +73,9 @@ func (h *Host) prepare(request control.Opening) (*sitting, error) {
 			terminal.Attachments = slices.Compact(slices.Sorted(slices.Values(slices.Concat(card.Attachments, terminal.Attachments))))
 		}
 	}
-	return s, s.furnish(h.leaving, &terminal)
+	if err := s.furnish(h.leaving, h.features, &terminal); err != nil {
+		s.leave()
+		return nil, err
+	}
+	return s, nil
 }

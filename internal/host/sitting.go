@@ -17,6 +17,7 @@ import (
 	"orkas/internal/home"
 	"orkas/internal/secrets"
 	"orkas/internal/tools"
+	"orkas/providers"
 	"orkas/sandbox"
 )
 
@@ -39,6 +40,11 @@ type sitting struct {
 	policy       *sandbox.Policy
 	approve      control.Approve
 	warnings     []string
+
+	// parts are the features' shares. They add to the folders that agents may read, and to what is kept out of the journal.
+	parts    []part
+	readable []string
+	secrets  []providers.Key
 }
 
 // ready answers whoever asked for the sitting. Only the first answer counts.
@@ -51,7 +57,7 @@ func (s *sitting) ready(err error) {
 
 // furnish reads the user's settings afresh, so that a fault in them is
 // reported before anything is journaled.
-func (s *sitting) furnish(ctx context.Context, terminal *control.Terminal) (err error) {
+func (s *sitting) furnish(ctx context.Context, features []feature, terminal *control.Terminal) (err error) {
 	s.environ, s.approve = terminal.Environ, terminal.Approve
 	if s.config, err = config.Load(string(s.home)); err != nil {
 		return err
@@ -66,11 +72,16 @@ func (s *sitting) furnish(ctx context.Context, terminal *control.Terminal) (err 
 	if _, s.warnings, err = s.services.Candidates(s.terms.Model); err != nil {
 		return err
 	}
+	if !filepath.IsAbs(terminal.Workspace) {
+		return errors.New("the workspace must be an absolute path")
+	} else if err := s.join(features, terminal); err != nil {
+		return err
+	}
 	if err := errors.Join(s.confine(terminal), s.checkPrices(terminal.Budget)); err != nil {
 		return err
 	}
 	s.terms.Budget, s.terms.MaxParallel, s.terms.Team = terminal.Budget, s.config.Team.MaxParallel, map[string]bool{}
-	s.terms.Redactor = secrets.NewRedactor(s.services.Secrets())
+	s.terms.Redactor = secrets.NewRedactor(append(s.services.Secrets(), s.secrets...))
 	for _, member := range s.team {
 		s.terms.Team[member.Name] = member.Interactive
 	}
@@ -87,14 +98,11 @@ func (s *sitting) warn(err error) {
 }
 
 func (s *sitting) confine(terminal *control.Terminal) error {
-	if !filepath.IsAbs(terminal.Workspace) {
-		return errors.New("the workspace must be an absolute path")
-	}
 	terms, err := config.Confinement(s.home, s.environ, terminal.Workspace)
 	if err != nil {
 		return err
 	}
-	terms.Attachments, terms.Readable = terminal.Attachments, []string{s.home.Attachments(s.terms.Conversation)}
+	terms.Attachments, terms.Readable = terminal.Attachments, append(s.readable, s.home.Attachments(s.terms.Conversation))
 	if s.policy, err = sandbox.NewPolicy(terms); err != nil {
 		return err
 	}

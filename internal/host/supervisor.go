@@ -27,15 +27,20 @@ func (h *Host) supervise(ctx actor.Context) {
 	case *sitting:
 		switch id := message.terms.Conversation; {
 		case h.leaving.Err() != nil:
+			message.leave()
 			message.ready(errNotNow)
 		case h.rooms.get(id) != nil:
+			message.leave()
 			message.ready(nil)
 		default:
 			h.rooms.add(id, message)
 			spawn(ctx, id, h.props(func() actor.Actor { return newRoom(h, message) }))
 		}
 	case *actor.Terminated:
-		h.rooms.remove(path.Base(message.Who.Id)).ready(fmt.Errorf("the conversation could not be opened: %s has the details", h.Home.Log()))
+		s := h.rooms.remove(path.Base(message.Who.Id))
+		s.ready(fmt.Errorf("the conversation could not be opened: %s has the details", h.Home.Log()))
+		s.leave()
+		h.rested(s.terms.Conversation)
 	case suspend:
 		for _, room := range ctx.Children() {
 			ctx.Send(room, message)

@@ -24,7 +24,7 @@ func TestTheIdentityGoesToTheKeyringOrElseAFile(t *testing.T) {
 		err := errors.Join(store.update(add), store.update(add))
 		keys, loadErr := store.Load()
 		place, _ := store.Place()
-		sealed, _ := os.ReadFile(store.file())
+		sealed, _ := os.ReadFile(store.keys().Path())
 		if err != nil || loadErr != nil || len(keys["p"]) != 2 || !strings.HasPrefix(place.String(), want) || strings.Contains(string(sealed), "the-secret") {
 			t.Fatalf("%v in %s: %v, %v", keys, place, err, loadErr)
 		}
@@ -33,7 +33,7 @@ func TestTheIdentityGoesToTheKeyringOrElseAFile(t *testing.T) {
 		keyring.MockInit()
 		_ = os.Remove(place.File)
 		err = store.update(add)
-		if after, _ := os.ReadFile(store.file()); err == nil || string(after) != string(sealed) {
+		if after, _ := os.ReadFile(store.keys().Path()); err == nil || string(after) != string(sealed) {
 			t.Errorf("in %s: %v", place, err)
 		}
 	}

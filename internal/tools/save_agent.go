@@ -29,7 +29,7 @@ type AgentDraft struct {
 
 // SaveAgent returns the commander's tool for that. prepare checks a draft, and returns its file's text and the means to save it.
 func SaveAgent(prepare func(AgentDraft) (text string, save func() error, err error)) Tool {
-	return define(saveAgentSignature, false, func(ctx context.Context, w *Workspace, draft AgentDraft) (Result, error) {
+	return Define(saveAgentSignature, false, func(ctx context.Context, w *Workspace, draft AgentDraft) (Result, error) {
 		text, save, err := prepare(draft)
 		if err == nil {
 			err = w.Consent(ctx, text, []events.Concern{{Category: "agent", Reason: "it adds an agent to all your conversations"}})

@@ -26,8 +26,8 @@ type Tool struct {
 	Run func(ctx context.Context, w *Workspace, arguments string) (Result, error)
 }
 
-// define makes a tool of a function that takes checked arguments.
-func define[Args any](signature Signature, readOnly bool, run func(context.Context, *Workspace, Args) (Result, error)) Tool {
+// Define makes a tool of a function that takes checked arguments.
+func Define[Args any](signature Signature, readOnly bool, run func(context.Context, *Workspace, Args) (Result, error)) Tool {
 	return Tool{signature, readOnly, func(ctx context.Context, w *Workspace, arguments string) (Result, error) {
 		args, err := Parse[Args](signature, arguments)
 		if err != nil {
@@ -43,21 +43,21 @@ type Set []Tool
 // Ordinary returns the tools that an agent has unless its file lists some, leaving out those whose service is not set up.
 func Ordinary(services *Services) Set {
 	set := Set{
-		define(readFileSignature, true, readFile),
-		define(writeFileSignature, false, writeFile),
-		define(editFileSignature, false, editFile),
-		define(statFileSignature, true, statFile),
-		define(searchFilesSignature, true, searchFiles),
-		define(grepFilesSignature, true, grepFiles),
-		define(bashSignature, false, bash),
-		define(jobsSignature, false, jobs),
-		define(webFetchSignature, true, webFetch),
+		Define(readFileSignature, true, readFile),
+		Define(writeFileSignature, false, writeFile),
+		Define(editFileSignature, false, editFile),
+		Define(statFileSignature, true, statFile),
+		Define(searchFilesSignature, true, searchFiles),
+		Define(grepFilesSignature, true, grepFiles),
+		Define(bashSignature, false, bash),
+		Define(jobsSignature, false, jobs),
+		Define(webFetchSignature, true, webFetch),
 	}
 	if services.Search != nil {
-		set = append(set, define(webSearchSignature, true, webSearch))
+		set = append(set, Define(webSearchSignature, true, webSearch))
 	}
 	if services.Draw != nil {
-		set = append(set, define(generateImageSignature, false, generateImage))
+		set = append(set, Define(generateImageSignature, false, generateImage))
 	}
 	return set
 }

@@ -9,19 +9,35 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"orkas/internal/scripted"
 )
 
-var suite = flag.String("suite", "page", "the file of web/test to run: page or bench")
+var bench = flag.Bool("page-bench", false, "run web/test/bench.ts in place of the tests")
 
-// TestInChromium plays the model's part for the tests in web/test, which drive bin/orkas.
+// TestInChromium runs each web/test/NAME.ts, which drives bin/orkas, and plays the model's part from NAME.txt.
 func TestInChromium(t *testing.T) {
-	script, err := os.ReadFile("../../web/test/model.txt")
-	if err != nil {
-		t.Fatal(err)
+	if *bench {
+		runSuite(t, "bench", nil)
+		return
 	}
+	paths, _ := filepath.Glob("../../web/test/*.txt")
+	if len(paths) == 0 {
+		t.Fatal("there is no suite in web/test")
+	}
+	for _, path := range paths {
+		script, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		suite := strings.TrimSuffix(filepath.Base(path), ".txt")
+		t.Run(suite, func(t *testing.T) { runSuite(t, suite, script) })
+	}
+}
+
+func runSuite(t *testing.T, suite string, script []byte) {
 	model, err := scripted.Start(string(script))
 	if err != nil {
 		t.Fatal(err)
@@ -30,9 +46,9 @@ func TestInChromium(t *testing.T) {
 	holds.HandleFunc("POST /release/{hold}", func(_ http.ResponseWriter, r *http.Request) { model.Release(r.PathValue("hold")) })
 	release := httptest.NewServer(holds)
 	defer release.Close()
-	built := filepath.Join("node_modules", ".cache", *suite+".mjs")
+	built := filepath.Join("node_modules", ".cache", suite+".mjs")
 	for _, words := range [][]string{
-		{"npx", "esbuild", "test/" + *suite + ".ts", "--bundle", "--packages=external", "--platform=node", "--format=esm", "--sourcemap=inline", "--log-level=warning", "--outfile=" + built},
+		{"npx", "esbuild", "test/" + suite + ".ts", "--bundle", "--packages=external", "--platform=node", "--format=esm", "--sourcemap=inline", "--log-level=warning", "--outfile=" + built},
 		{"node", "--enable-source-maps", "--test-reporter=spec", built},
 	} {
 		cmd := exec.CommandContext(t.Context(), words[0], words[1:]...)

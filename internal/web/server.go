@@ -80,10 +80,25 @@ func Serve(ctx context.Context, options Options, invite func(url string)) error 
 	return nil
 }
 
+// routes has the handler of each pattern.
+type routes map[string]handler
+
 func (s *server) routes() http.Handler {
-	const one = "/api/conversations/{id}"
 	mux := http.NewServeMux()
-	for pattern, handle := range map[string]handler{
+	for _, some := range []routes{
+		s.coreRoutes(), s.skillRoutes(), s.connectorRoutes(), s.externalRoutes(),
+		s.recallRoutes(), s.memoryRoutes(), s.scheduleRoutes(), s.syncRoutes(), s.nodeRoutes(), s.managedRoutes(),
+	} {
+		for pattern, handle := range some {
+			mux.Handle(pattern, handle)
+		}
+	}
+	return mux
+}
+
+func (s *server) coreRoutes() routes {
+	const one = "/api/conversations/{id}"
+	return routes{
 		"GET /{$}":              func(w http.ResponseWriter, _ *http.Request) error { return shell(w, "") },
 		"GET /assets/{name}":    asset,
 		"GET /frame/{ticket}":   s.frame,
@@ -116,10 +131,7 @@ func (s *server) routes() http.Handler {
 		"POST " + one + "/seen":        command(s.markSeen),
 
 		"DELETE " + one + "/attachments": command(s.detach),
-	} {
-		mux.Handle(pattern, handle)
 	}
-	return mux
 }
 
 // handler answers with an error only if it has written nothing.

@@ -1,6 +1,20 @@
 import { Pencil, Plus, Trash2 } from 'lucide'
+import type { FunctionComponent } from 'preact'
 import { useEffect, useState } from 'preact/hooks'
 import { send } from './api'
+import { Connectors } from './screens/connectors'
+import { Evolution } from './screens/evolution'
+import { ExternalAgents } from './screens/external'
+import { Knowledge } from './screens/knowledge'
+import { Managed } from './screens/managed'
+import { Memory } from './screens/memory'
+import { Nodes } from './screens/nodes'
+import { Packages } from './screens/packages'
+import { Permissions } from './screens/permissions'
+import { Phone } from './screens/phone'
+import { Schedules } from './screens/schedules'
+import { Skills } from './screens/skills'
+import { Sync } from './screens/sync'
 import { FolderInput, ProviderForm, providerTitle } from './setup'
 import { attempt, loadSettings, useStore } from './store'
 import type { Settings } from './types'
@@ -9,16 +23,21 @@ import { Avatar, Dialog, Icon, IconButton, Problem, useWork } from './widgets'
 interface Props { settings: Settings }
 
 const change = (method: 'PUT' | 'DELETE', path: string, body: object) => send(method, path, body).then(loadSettings)
-const screens = { Models, Agents, Folders, Theme, 'config.toml': ConfigFile }
+const screens = {
+  Models, 'Managed model': Managed, Agents, 'External agents': ExternalAgents, Skills, Packages, Connectors, Folders, Permissions,
+  Knowledge, Memory, Evolution, Schedules, Sync, Phone, Nodes, Theme, 'config.toml': ConfigFile,
+}
 
 export function SettingsDialog() {
-  const { settings } = useStore('settings'), [name, setName] = useState<keyof typeof screens>('Models'), Screen = screens[name]
+  const { settings } = useStore('settings'), [name, setName] = useState<keyof typeof screens>('Models'), Screen: FunctionComponent<Props> = screens[name]
   useEffect(() => attempt(loadSettings()), [])
-  return <Dialog title="Settings" kind="settings">
+  return <Dialog title="Settings" kind="settings"><div class="screens">
     <div class="tabs">{(Object.keys(screens) as typeof name[]).map(each => <button aria-pressed={each === name} onClick={() => setName(each)}>{each}</button>)}</div>
-    <Problem text={settings?.problem} />
-    {settings && <Screen settings={settings} />}
-  </Dialog>
+    <section class="stack" aria-label={`${name} settings`} tabIndex={0}>
+      <Problem text={settings?.problem} />
+      {settings && <Screen settings={settings} />}
+    </section>
+  </div></Dialog>
 }
 
 function Models({ settings: { providers = [], model } }: Props) {

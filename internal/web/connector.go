@@ -1,0 +1,3 @@
+package web
+
+func (s *server) connectorRoutes() routes { return nil }

@@ -1,0 +1,3 @@
+package web
+
+func (s *server) scheduleRoutes() routes { return nil }

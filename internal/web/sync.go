@@ -1,0 +1,3 @@
+package web
+
+func (s *server) syncRoutes() routes { return nil }

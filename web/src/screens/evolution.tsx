@@ -1,0 +1,3 @@
+export function Evolution() {
+  return null
+}

@@ -1,0 +1,3 @@
+export function ExternalAgents() {
+  return null
+}

@@ -1,0 +1,3 @@
+export function Managed() {
+  return null
+}
