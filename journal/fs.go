@@ -28,3 +28,6 @@ func (fs orderedFS) Create(name string, category vfs.DiskWriteCategory) (vfs.Fil
 }
 
 func (fs orderedFS) Unwrap() vfs.FS { return fs.FS }
+
+// Link copies, so that a backup shares no file with the journal.
+func (fs orderedFS) Link(from, to string) error { return vfs.Copy(fs.FS, from, to) }

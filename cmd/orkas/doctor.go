@@ -9,19 +9,19 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"orkas/internal/client"
 	"orkas/internal/display"
 	"orkas/internal/doctor"
-	"orkas/internal/home"
 )
 
 func doctorCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "doctor", Short: "Check the settings, the stored keys, the model and the sandbox", Args: cobra.NoArgs,
-		Long: "Check the settings, the stored keys, the model and the sandbox. Each key of the model and its fallbacks is tried with a request of a few tokens.",
+		Use: "doctor", Short: "Check the settings, the stored keys, the journal, the model and the sandbox", Args: cobra.NoArgs,
+		Long: "Check the settings, the stored keys, the journal, the model and the sandbox. Each key of the model and its fallbacks is tried with a request of a few tokens.",
 	}
 	asJSON := jsonFlag(cmd)
-	cmd.RunE = withHome(func(ctx context.Context, dir home.Home, _ []string) (failure error) {
-		for finding := range doctor.Examine(ctx, dir, os.Environ()) {
+	cmd.RunE = withHost(func(ctx context.Context, c *client.Client, _ []string) (failure error) {
+		for finding := range doctor.Examine(ctx, c, os.Environ()) {
 			if finding.Verdict == doctor.Failed {
 				failure = errors.New("some checks failed")
 			}

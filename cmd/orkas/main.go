@@ -66,7 +66,7 @@ func rootCommand() *cobra.Command {
 		{"Knowledge and routine:", slices.Concat(recallCommands(), memoryCommands(), scheduleCommands())},
 		{"Other machines:", slices.Concat(syncCommands(), hubCommands(), nodeCommands(), loginCommands())},
 		{"Set-up:", []*cobra.Command{
-			doctorCommand(), modelsCommand(), embedCommand(), keyCommand(), agentCommand(), grantCommand(), hostCommand(), serveCommand(), versionCommand(),
+			doctorCommand(), backupCommand(), modelsCommand(), embedCommand(), keyCommand(), agentCommand(), grantCommand(), hostCommand(), serveCommand(), versionCommand(),
 		}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})

@@ -21,6 +21,7 @@ type HostInfo struct {
 	Started  time.Time `json:"started"`
 	// Conversations is how many have actors.
 	Conversations int `json:"conversations"`
+	Goroutines    int `json:"goroutines"`
 	// HasJobs is set while a background command runs.
 	HasJobs bool `json:"has_jobs"`
 	// Foreground is set for `orkas serve`, which no client may replace.

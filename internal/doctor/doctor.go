@@ -11,8 +11,8 @@ import (
 	"runtime"
 	"strings"
 
+	"orkas/internal/client"
 	"orkas/internal/config"
-	"orkas/internal/home"
 	"orkas/internal/secrets"
 )
 
@@ -42,13 +42,14 @@ func found(check string, err error, detail string) Finding {
 }
 
 // Examine runs the checks for a terminal, one by one.
-func Examine(ctx context.Context, dir home.Home, env config.Environ) iter.Seq[Finding] {
+func Examine(ctx context.Context, c *client.Client, env config.Environ) iter.Seq[Finding] {
+	dir := c.Home()
 	return func(yield func(Finding) bool) {
 		settings, err := config.Load(string(dir))
 		team, teamErr := config.LoadTeam(string(dir))
 		keys, keysFinding := checkKeys(secrets.Open(dir))
 		if !yield(found("config", errors.Join(err, teamErr), fmt.Sprintf("%s, with the agents %s", dir, strings.Join(team.Names(), ", ")))) ||
-			!yield(keysFinding) || !yield(checkSandbox(ctx, dir, env)) || err != nil {
+			!yield(keysFinding) || !yield(checkJournal(ctx, c)) || !yield(checkSandbox(ctx, dir, env)) || err != nil {
 			return
 		}
 		checkModels(ctx, settings.Services(env, keys), team, yield)

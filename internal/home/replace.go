@@ -19,8 +19,13 @@ func Replace(path string, content []byte) error {
 	if err != nil {
 		return errors.Join(err, os.Remove(file.Name()))
 	}
-	if dir, err := os.Open(filepath.Dir(path)); err == nil { // not every system can sync a folder
+	syncFolder(filepath.Dir(path))
+	return nil
+}
+
+// syncFolder makes the names in a folder durable, on the systems that can.
+func syncFolder(path string) {
+	if dir, err := os.Open(path); err == nil {
 		_, _ = dir.Sync(), dir.Close()
 	}
-	return nil
 }

@@ -3,6 +3,7 @@ package host
 import (
 	"errors"
 	"fmt"
+	"runtime"
 
 	"github.com/goccy/go-json"
 	"github.com/nats-io/nats.go"
@@ -31,6 +32,8 @@ func (h *Host) serveControl() error {
 		serve(h, control.Fork, h.fork),
 		serve(h, control.Import, h.importFile),
 		serve(h, control.Delete, h.remove),
+		serve(h, control.Verify, h.verify),
+		serve(h, control.Backup, h.backup),
 	)
 }
 
@@ -75,6 +78,7 @@ func serve[Request, Answer any](h *Host, call control.Call[Request, Answer], han
 func (h *Host) hello(control.Nothing) (control.HostInfo, error) {
 	info := h.info
 	info.Conversations, info.HasJobs = h.rooms.count(), h.shells.Busy()
+	info.Goroutines = runtime.NumGoroutine()
 	return info, nil
 }
 

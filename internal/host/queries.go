@@ -77,6 +77,9 @@ func (h *Host) describe(query control.Query) (control.Status, error) {
 	}
 	if listing.State == control.Interrupted {
 		status.Reason = cmp.Or(state.Floor.Interruption, "the host ended while the turn ran")
+		if cards, _ := h.journal.Matching(listing.ID, 1); len(cards) > 0 && cards[0].Foreign {
+			status.Reason = cmp.Or(state.Floor.Interruption, "the turn was under way when it was copied here")
+		}
 	}
 	return status, nil
 }
