@@ -2,4 +2,4 @@ package main
 
 import "github.com/spf13/cobra"
 
-func skillCommands() []*cobra.Command { return nil }
+func skillCommands() []*cobra.Command { return []*cobra.Command{trustCommand()} }
