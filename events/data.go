@@ -19,6 +19,8 @@ type Data struct {
 	Tool      string `json:"tool,omitempty"`
 	Arguments string `json:"arguments,omitempty"`
 	Calls     []Call `json:"calls,omitempty"`
+	// External marks an external agent's reply, which may come while earlier calls are open, and a call that it runs itself.
+	External bool `json:"external,omitempty"`
 	// Writes marks a call that may change files.
 	Writes bool    `json:"writes,omitempty"`
 	Images []Image `json:"images,omitempty"`
