@@ -90,7 +90,7 @@ func execute(root *cobra.Command) int {
 		return err
 	}
 	for _, group := range root.Commands() {
-		if group.HasSubCommands() {
+		if group.HasSubCommands() && group.RunE == nil {
 			// Without this, cobra answers an unknown subcommand with help and success.
 			group.Args, group.RunE = cobra.NoArgs, func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
 		}

@@ -41,9 +41,10 @@ type sitting struct {
 	approve      control.Approve
 	warnings     []string
 
-	// parts are the features' shares. They add to the folders that agents may read, and to what is kept out of the journal.
+	// parts are the features' shares. They add to the folders that agents may reach, and to what is kept out of the journal.
 	parts    []part
 	readable []string
+	grants   []sandbox.Grant
 	secrets  []providers.Key
 }
 
@@ -103,6 +104,7 @@ func (s *sitting) confine(terminal *control.Terminal) error {
 		return err
 	}
 	terms.Attachments, terms.Readable = terminal.Attachments, append(s.readable, s.home.Attachments(s.terms.Conversation))
+	terms.Grants = append(terms.Grants, s.grants...)
 	if s.policy, err = sandbox.NewPolicy(terms); err != nil {
 		return err
 	}
