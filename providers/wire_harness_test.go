@@ -136,7 +136,7 @@ func newStub(t testing.TB, spoken speech) *stub {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		if !gjson.ValidBytes(body) {
-			t.Errorf("sent invalid JSON: %s", body)
+			s.Errorf("sent invalid JSON: %s", body)
 		}
 		s.mu.Lock()
 		s.sent, s.header, r.Body = append(s.sent, string(body)), r.Header, io.NopCloser(bytes.NewReader(body))

@@ -101,6 +101,13 @@ func (s *Server) Requests() []Request {
 	return slices.Clone(s.requests)
 }
 
+// ForgetRequests frees the memory of those so far.
+func (s *Server) ForgetRequests() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.requests = nil
+}
+
 // Holding is how many requests are waiting for name to be released.
 func (s *Server) Holding(name string) int {
 	s.mu.Lock()
