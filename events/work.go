@@ -1,6 +1,9 @@
 package events
 
-import "cmp"
+import (
+	"cmp"
+	"slices"
+)
 
 // The tools by which the commander delegates. A dispatch names the one that made it.
 const (
@@ -48,6 +51,19 @@ type Concern struct {
 	// Pattern is what an approval for the whole run remembers. With none it is asked each time.
 	Pattern string `json:"pattern,omitempty"`
 	Reason  string `json:"reason"`
+	// Lasting lets the user allow its Pattern for good. That is shown in their list of permissions, so it is in plain words.
+	Lasting bool `json:"lasting,omitempty"`
+}
+
+// AllowedAlways answers a request whose concerns are lasting. The permission is kept outside the journal.
+const AllowedAlways Status = "allowed_always"
+
+// Allows reports whether an answer lets a call go ahead.
+func (s Status) Allows() bool { return s == AllowedOnce || s == AllowedForRun || s == AllowedAlways }
+
+// Lasting reports whether a request with these concerns can be allowed always.
+func Lasting(concerns []Concern) bool {
+	return len(concerns) > 0 && !slices.ContainsFunc(concerns, func(c Concern) bool { return !c.Lasting || c.Pattern == "" })
 }
 
 // FetchConcern is the category of a host to fetch from, which is asked about once in a run whatever the answer's scope.

@@ -60,6 +60,12 @@ func (a *Asks) Apply(e *events.Event) {
 	case events.TurnResumed:
 		if e.Data.Workspace != "" { // a fork or an import: its history grants nothing
 			a.Allowed = nil
+			for i := range a.Open {
+				a.Open[i].Concerns = slices.Clone(a.Open[i].Concerns)
+				for j := range a.Open[i].Concerns {
+					a.Open[i].Concerns[j].Lasting = false
+				}
+			}
 		}
 	default:
 		if ask := a.Find(e.Data.Answers); ask != nil {

@@ -43,16 +43,29 @@ func (c *Chair) endUsersStep(task *projections.Task, answer events.Data) {
 
 // requestApproval commits a request and, unless it takes a person, its answer.
 func (c *Chair) requestApproval(request events.Event, agent string) {
-	answer, why := events.AllowedOnce, "the user allowed it for this run"
+	answer, why := events.AllowedOnce, c.covered(request.Data.Concerns)
 	if closing := c.State.Floor.Closing; closing != nil && closing.Status == events.Stopped {
 		answer, why = events.Denied, "the turn was stopped"
-	} else if !c.State.Asks.Covers(request.Data.Concerns) {
+	} else if why == "" {
 		answer, why = c.Consent()
 	}
 	request.To, request.Data.Automatic = []string{events.User, agent}, answer != ""
 	if c.commit(request); answer != "" {
 		c.commit(approval(*c.State.Asks.Find(c.State.Head), events.Floor, answer, why))
 	}
+}
+
+// covered says which earlier answer allows all of these, if one does.
+func (c *Chair) covered(concerns []events.Concern) (why string) {
+	why = "the user allowed it for this run"
+	for _, concern := range concerns {
+		if concern.Lasting && c.Permissions != nil && c.Permissions.Has(concern.Pattern) {
+			why = "the user always allows it"
+		} else if !c.State.Asks.Covers([]events.Concern{concern}) {
+			return ""
+		}
+	}
+	return why
 }
 
 func approval(request projections.Ask, from string, answer events.Status, why string) events.Event {
@@ -67,10 +80,20 @@ func (c *Chair) approve(draft events.Event) error {
 	asks, answer := &c.State.Asks, draft.Data.Status
 	request := asks.Find(draft.Data.Answers)
 	switch {
-	case answer != events.AllowedOnce && answer != events.AllowedForRun && answer != events.Denied:
-		return errors.New("an approval is allowed_once, allowed_for_run or denied")
+	case !answer.Allows() && answer != events.Denied:
+		return errors.New("an approval is allowed_once, allowed_for_run, allowed_always or denied")
 	case request == nil || request.Kind != events.ApprovalRequest:
 		return nil // another window has answered
+	case answer == events.AllowedAlways && !events.Lasting(request.Concerns):
+		return errors.New("this request cannot be allowed always: allow it once, or for the run")
+	}
+	// A request that came with a copy may have been written by anyone.
+	if answer == events.AllowedAlways && (c.Foreign && request.Seq <= c.Opened || c.Permissions == nil) {
+		answer, draft.Data.Text = events.AllowedOnce, "a request that came with a fork or an import is allowed only once"
+	} else if answer == events.AllowedAlways {
+		if err := c.Permissions.Add(request.Concerns...); err != nil {
+			return err
+		}
 	}
 	e := approval(*request, events.User, answer, draft.Data.Text)
 	if err := c.carryOn(draft.ID); err != nil {
@@ -79,8 +102,8 @@ func (c *Chair) approve(draft events.Event) error {
 	e.ID = draft.ID
 	c.commit(e)
 	for _, other := range asks.Of(events.ApprovalRequest) {
-		if asks.Covers(other.Concerns) {
-			c.commit(approval(other, events.Floor, events.AllowedOnce, "the user allowed it for this run"))
+		if why := c.covered(other.Concerns); why != "" {
+			c.commit(approval(other, events.Floor, events.AllowedOnce, why))
 		}
 	}
 	return nil

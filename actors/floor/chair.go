@@ -38,8 +38,16 @@ type Terms struct {
 	Team map[string]bool
 	// Consent says how a request for approval is answered if no person is to be asked, and is empty if one is.
 	Consent func() (answer events.Status, why string)
+	// Permissions is nil in a sitting that only stops a turn.
+	Permissions Permissions
 	// Redactor is passed over every event, whoever wrote it.
 	Redactor secrets.Redactor
+}
+
+// Permissions are what the user always allows.
+type Permissions interface {
+	Has(pattern string) bool
+	Add(concerns ...events.Concern) error
 }
 
 var errRetry = errors.New("open the conversation again")

@@ -83,7 +83,7 @@ func (a *Approvals) Consent(s *seat.Seat, call events.Call) func(context.Context
 		case <-ctx.Done():
 			return ctx.Err()
 		case answer := <-waiter:
-			if answer.Data.Status == events.AllowedOnce || answer.Data.Status == events.AllowedForRun {
+			if answer.Data.Status.Allows() {
 				return nil
 			}
 			return fmt.Errorf("not run: it needs approval (%s), and that was denied: %s. Do not try to get round that: go on without it, or tell the user",

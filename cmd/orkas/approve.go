@@ -18,8 +18,12 @@ import (
 func approveCommand() *cobra.Command {
 	cmd := conversationCommand("approve [ID]", "Allow what a turn is waiting for, and follow it on")
 	forRun := cmd.Flags().Bool("run", false, "allow the same for the rest of the turn")
+	always := cmd.Flags().Bool("always", false, "allow the same from now on, where the request offers that")
+	cmd.MarkFlagsMutuallyExclusive("run", "always")
 	return answerCommand(cmd, func() events.Status {
-		if *forRun {
+		if *always {
+			return events.AllowedAlways
+		} else if *forRun {
 			return events.AllowedForRun
 		}
 		return events.AllowedOnce

@@ -2,4 +2,4 @@ package main
 
 import "github.com/spf13/cobra"
 
-func connectorCommands() []*cobra.Command { return nil }
+func connectorCommands() []*cobra.Command { return []*cobra.Command{permissionCommand()} }

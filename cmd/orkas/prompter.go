@@ -74,7 +74,7 @@ func (p *prompter) answer(ctx context.Context, ask projections.Ask) (err error) 
 		discardTypedAhead()
 		note("\n" + display.Ask(ask))
 		if ask.Kind == events.ApprovalRequest {
-			status, err = askApproval(ctx)
+			status, err = askApproval(ctx, events.Lasting(ask.Concerns))
 		} else {
 			text, err = askQuestion(ctx, ask.Fields)
 		}
@@ -87,13 +87,17 @@ func (p *prompter) answer(ctx context.Context, ask projections.Ask) (err error) 
 	return p.turn.Answer(ctx, ask, text, status)
 }
 
-func askApproval(ctx context.Context) (events.Status, error) {
+func askApproval(ctx context.Context, lasting bool) (events.Status, error) {
+	question, answers := "Allow it? [o]nce, for this [r]un, or [d]eny: ", map[string]events.Status{
+		"o": events.AllowedOnce, "once": events.AllowedOnce, "y": events.AllowedOnce, "yes": events.AllowedOnce,
+		"r": events.AllowedForRun, "run": events.AllowedForRun, "d": events.Denied, "deny": events.Denied, "n": events.Denied, "no": events.Denied,
+	}
+	if lasting {
+		question, answers["a"], answers["always"] = "Allow it? [o]nce, for this [r]un, [a]lways, or [d]eny: ", events.AllowedAlways, events.AllowedAlways
+	}
 	for {
-		line, err := readLine(ctx, "Allow it? [o]nce, for this [r]un, or [d]eny: ")
-		if status := map[string]events.Status{
-			"o": events.AllowedOnce, "once": events.AllowedOnce, "y": events.AllowedOnce, "yes": events.AllowedOnce,
-			"r": events.AllowedForRun, "run": events.AllowedForRun, "d": events.Denied, "deny": events.Denied, "n": events.Denied, "no": events.Denied,
-		}[strings.ToLower(line)]; status != "" || err != nil {
+		line, err := readLine(ctx, question)
+		if status := answers[strings.ToLower(line)]; status != "" || err != nil {
 			return status, err
 		}
 	}

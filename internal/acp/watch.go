@@ -93,7 +93,7 @@ func (s *session) seekApprovals(w *watch) {
 			// An editor that cannot ask, or gives up asking, has not allowed it.
 			answer := events.Denied
 			if chosen := response.Outcome.Selected; err == nil && chosen != nil {
-				if status := events.Status(chosen.OptionId); status == events.AllowedOnce || status == events.AllowedForRun {
+				if status := events.Status(chosen.OptionId); status.Allows() {
 					answer = status
 				}
 			}
@@ -113,9 +113,13 @@ func (s *session) permissionRequest(ask projections.Ask) sdk.RequestPermissionRe
 		Title:   sdk.PatchSet(display.Safe(callTitle(projections.Label(ask.From, ask.Task), ask.Tool, ask.Text))),
 		Content: sdk.PatchSet(append(textContent(fenced(display.Ask(ask))), s.view.diffs[id]...)),
 	}
-	return sdk.RequestPermissionRequest{SessionId: s.id, ToolCall: call, Options: []sdk.PermissionOption{
+	options := []sdk.PermissionOption{
 		{OptionId: sdk.PermissionOptionId(events.AllowedOnce), Kind: sdk.PermissionOptionKindAllowOnce, Name: "Allow once"},
 		{OptionId: sdk.PermissionOptionId(events.AllowedForRun), Kind: sdk.PermissionOptionKindAllowAlways, Name: "Allow for this run"},
-		{OptionId: sdk.PermissionOptionId(events.Denied), Kind: sdk.PermissionOptionKindRejectOnce, Name: "Deny"},
-	}}
+	}
+	if events.Lasting(ask.Concerns) {
+		options = append(options, sdk.PermissionOption{OptionId: sdk.PermissionOptionId(events.AllowedAlways), Kind: sdk.PermissionOptionKindAllowAlways, Name: "Always allow"})
+	}
+	deny := sdk.PermissionOption{OptionId: sdk.PermissionOptionId(events.Denied), Kind: sdk.PermissionOptionKindRejectOnce, Name: "Deny"}
+	return sdk.RequestPermissionRequest{SessionId: s.id, ToolCall: call, Options: append(options, deny)}
 }

@@ -17,10 +17,10 @@ import (
 // calm is how long a request is on the screen, with no key pressed, before keys can answer it.
 const calm = 500 * time.Millisecond
 
-var verdicts = [...]struct {
+type verdict struct {
 	label  string
 	status events.Status
-}{1: {"Allow once", events.AllowedOnce}, {"Allow the same for the rest of this turn", events.AllowedForRun}, {"Deny", events.Denied}}
+}
 
 // prompt is the ask that the user is answering. Its Seq is 0 if there is none.
 type prompt struct {
@@ -37,6 +37,15 @@ type prompt struct {
 
 	// values are those of a form's first fields.
 	values []string
+}
+
+// verdicts are the answers on offer, from 1.
+func (p *prompt) verdicts() []verdict {
+	all := []verdict{1: {"Allow once", events.AllowedOnce}, {"Allow the same for the rest of this turn", events.AllowedForRun}}
+	if events.Lasting(p.Concerns) {
+		all = append(all, verdict{"Always allow the same", events.AllowedAlways})
+	}
+	return append(all, verdict{"Deny", events.Denied})
 }
 
 func (p *prompt) guarded() bool { return p.Kind == events.ApprovalRequest && !p.armed }
@@ -101,13 +110,13 @@ func (m *model) pressForApproval(key string) bool {
 		p.disturb()
 		return false
 	}
-	switch choices := len(verdicts) - 1; {
+	switch choices := len(p.verdicts()) - 1; {
 	case p.armed && key == "down":
 		p.choice = p.choice%choices + 1
 	case p.armed && key == "up":
 		p.choice = (max(p.choice, 1)+choices-2)%choices + 1
 	case key == "enter" && p.choice != 0:
-		m.answer("", verdicts[p.choice].status)
+		m.answer("", p.verdicts()[p.choice].status)
 		return true
 	default:
 		p.disturb()
@@ -173,8 +182,8 @@ func (m *model) promptRows() []string {
 	if asked := m.talk.state.Asks.Of(events.Question); len(asked) > 0 {
 		rows = slices.Insert(rows, 0, paint(alert, safeLine(projections.Label(asked[0].From, asked[0].Task))+" takes a message as its answer"))
 	}
-	for i := 1; i < len(verdicts); i++ {
-		if rows = append(rows, option(verdicts[i].label, i == p.choice)); !live {
+	for i, verdict := range p.verdicts()[1:] {
+		if rows = append(rows, option(verdict.label, i+1 == p.choice)); !live {
 			rows[len(rows)-1] = paint(dim, rows[len(rows)-1])
 		}
 	}

@@ -6,7 +6,7 @@ import type { Ask, Field, Item } from './types'
 import { Icon, Problem, useWork } from './widgets'
 
 const outcomes: Record<string, string> = {
-  allowed_once: 'Allowed once', allowed_for_run: 'Allowed for this turn', denied: 'Denied', skipped: 'Not answered', done: 'Answered', pending: 'Waiting for an answer',
+  allowed_once: 'Allowed once', allowed_for_run: 'Allowed for this turn', allowed_always: 'Always allowed', denied: 'Denied', skipped: 'Not answered', done: 'Answered', pending: 'Waiting for an answer',
 }
 
 export function AskCard({ item, ask }: { item: Item; ask: Ask }) {
@@ -26,6 +26,7 @@ export function AskCard({ item, ask }: { item: Item; ask: Ask }) {
     {open && approval && <div class="row">
       <button class="primary" onClick={() => approve('allowed_once')}>Allow once</button>
       {ask.concerns?.every(concern => concern.pattern) && <button onClick={() => approve('allowed_for_run')}>Allow for this turn</button>}
+      {ask.concerns?.every(concern => concern.lasting) && <button onClick={() => approve('allowed_always')}>Always allow</button>}
       <button onClick={() => approve('denied')}>Deny</button>
     </div>}
     {open && !approval && <form class="stack" onSubmit={answer}>
