@@ -1,0 +1,178 @@
+package recall
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const (
+	// MaxLimit is the most hits that a query gets.
+	MaxLimit      = 200
+	defaultLimit  = 10
+	maxQueryBytes = 10_000
+	// fused is the least number of passages that each channel puts forward, and rankOffset the constant of reciprocal rank fusion.
+	fused, rankOffset = 100, 60
+
+	queryPatience = 15 * time.Second
+	// A search waits up to backlogPatience for its vectors if no more than smallBacklog passages lack one.
+	smallBacklog, backlogPatience = 256, 5 * time.Second
+)
+
+// The channels that may find a passage.
+const (
+	Keywords = "keywords"
+	Vectors  = "vectors"
+)
+
+// Query is what to look for.
+type Query struct {
+	Text string
+	// Limit is 10 if it is 0.
+	Limit int
+	// Only, unless nil, says which sources count. It must not call the index.
+	Only func(source string) bool
+	// Unfinished is set while the last word is still being typed.
+	Unfinished bool
+}
+
+// Hit is a passage that was found.
+type Hit struct {
+	Source string
+	Passage
+	Score float64
+	// Channels are those that found it.
+	Channels []string
+}
+
+// Result has the hits, best first.
+type Result struct {
+	Hits []Hit
+	// Channels are those that answered, and Note says why one did not or saw only a part.
+	Channels []string
+	Note     string
+}
+
+// Search asks both channels, or the one that works. It also sets e to work on the passages that lack vectors.
+func (x *Index) Search(ctx context.Context, q Query, e *Embedder) (Result, error) {
+	switch {
+	case strings.TrimSpace(q.Text) == "":
+		return Result{}, errors.New("the query is empty: say what to look for")
+	case len(q.Text) > maxQueryBytes:
+		return Result{}, fmt.Errorf("the query is longer than %d bytes: shorten it", maxQueryBytes)
+	case q.Limit < 0 || q.Limit > MaxLimit:
+		return Result{}, fmt.Errorf("the limit must be from 1 to %d", MaxLimit)
+	}
+	unit, note := x.prepare(ctx, q.Text, e)
+	result, err := x.rank(q, unit)
+	result.Note = cmp.Or(result.Note, note)
+	return result, errors.Join(err, ctx.Err())
+}
+
+// prepare returns the query's vector, if it can be had, and a note of what the vectors lack.
+func (x *Index) prepare(ctx context.Context, query string, e *Embedder) (unit []float32, note string) {
+	if e == nil {
+		x.Embed(nil)
+		return nil, "Searched by keywords only: no embedding_model is set under [search] in config.toml."
+	}
+	attempt, cancel := context.WithTimeout(ctx, queryPatience)
+	defer cancel()
+	units, err := e.directions(attempt, []string{query})
+	if errors.Is(err, context.DeadlineExceeded) {
+		err = fmt.Errorf("no answer in %s", queryPatience)
+	} else if err == nil {
+		x.mu.Lock()
+		if !x.closed {
+			err = x.explain(x.vectors.adopt(e.Model, units[0]))
+		}
+		x.mu.Unlock()
+	}
+	if err != nil {
+		return nil, fmt.Sprintf("Searched by keywords only, because embedding with %s failed: %s", e.Model, err)
+	}
+	c := x.Coverage(e.Model)
+	if c.Embedded < c.Passages {
+		if done := x.Embed(e); c.Passages-c.Embedded <= smallBacklog {
+			select {
+			case <-done:
+			case <-ctx.Done():
+			case <-time.After(backlogPatience):
+			}
+			c = x.Coverage(e.Model)
+		}
+	}
+	if c.Embedded < c.Passages {
+		note = fmt.Sprintf("Searched all by keywords, and %d of %d passages by meaning: %s", c.Embedded, c.Passages, cmp.Or(c.Problem, "the rest are being embedded."))
+	}
+	return units[1], note
+}
+
+func (x *Index) rank(q Query, unit []float32) (result Result, err error) {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	best := podium{size: cmp.Or(q.Limit, defaultLimit)}
+	scores, finders := map[position]float32{}, map[position][]string{}
+	fuse := func(channel string, ranking []scored) {
+		result.Channels = append(result.Channels, channel)
+		for rank, each := range ranking {
+			scores[each.position] += 1 / float32(rankOffset+rank+1)
+			finders[each.position] = append(finders[each.position], channel)
+		}
+	}
+	depth := max(fused, best.size)
+	if ranking, err := x.byKeyword(q, depth); err == nil {
+		fuse(Keywords, ranking)
+	} else if unit != nil {
+		result.Note = "Searched by meaning only, because the keywords' index failed: " + err.Error()
+	} else {
+		return result, err
+	}
+	if unit != nil {
+		fuse(Vectors, x.byMeaning(q, unit, depth))
+	}
+	for at, score := range scores {
+		// Between equals, the words that were asked for come first.
+		if slices.Contains(finders[at], Keywords) {
+			score += 1e-7
+		}
+		best.list = append(best.list, scored{at, score})
+	}
+	for _, each := range best.ranked() {
+		p, err := each.source.segment.passage(each.doc)
+		if err != nil {
+			return result, err
+		}
+		result.Hits = append(result.Hits, Hit{each.source.name, p, float64(each.score), finders[each.position]})
+	}
+	return result, nil
+}
+
+// Rank searches a few texts without keeping an index, and so embeds them all each time. It returns the positions
+// of those that match, best first, and the Note of a Result.
+func Rank(ctx context.Context, texts []string, q Query, e *Embedder) (order []int, note string, err error) {
+	var source Source
+	for i, text := range texts {
+		source.Passages = append(source.Passages, Passage{text, strconv.Itoa(i)})
+	}
+	pieces, err := analyze([]Source{source}, len(texts)+1)
+	if err != nil {
+		return nil, "", err
+	}
+	s, err := survey(pieces[0])
+	if err != nil {
+		return nil, "", err
+	}
+	x := &Index{segments: []*segment{s}, sources: map[string]*held{"": s.sources[0]}}
+	defer x.Close()
+	result, err := x.Search(ctx, q, e)
+	for _, hit := range result.Hits {
+		i, _ := strconv.Atoi(hit.Place) // it was written above
+		order = append(order, i)
+	}
+	return order, result.Note, err
+}
