@@ -36,7 +36,7 @@ func Dial(a Address, options ...nats.Option) (*nats.Conn, error) {
 		own = append(own, nats.Token(a.User))
 	}
 	if a.secure() {
-		own = append(own, nats.Secure(a.tlsConfig()))
+		own = append(own, nats.Secure(a.TLSConfig()))
 	} else {
 		dialer.Control = keepToLoopback
 	}
@@ -55,7 +55,8 @@ func keepToLoopback(_, address string, _ syscall.RawConn) error {
 	return nil
 }
 
-func (a Address) tlsConfig() *tls.Config {
+// TLSConfig checks a server by the address's pin, or else its CA, or else the system's authorities.
+func (a Address) TLSConfig() *tls.Config {
 	config := &tls.Config{MinVersion: tls.VersionTLS12}
 	if a.Pin != "" {
 		config.InsecureSkipVerify = true // the pin stands in for the chain and the name

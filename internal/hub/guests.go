@@ -44,7 +44,7 @@ func Dismiss(conn *nats.Conn, name string) error {
 func (h *Hub) admit(user User, guest Guest) (_ Guest, err error) {
 	unfit := func(subject string) bool {
 		return len(subject) > maxSubjectBytes || !server.IsValidSubject(subject) ||
-			strings.ContainsFunc(subject, func(r rune) bool { return r > unicode.MaxASCII || r <= ' ' || strings.ContainsRune("\"\\\x7f", r) })
+			strings.ContainsFunc(subject, func(r rune) bool { return !unicode.IsPrint(r) || strings.ContainsRune(` "\`, r) })
 	}
 	subjects := slices.Concat(guest.Publish, guest.Subscribe)
 	// To NATS, an empty list allows everything.

@@ -8,6 +8,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"strconv"
@@ -47,6 +48,8 @@ type Hub struct {
 	lock *flock.Flock
 	nats *server.Server
 	conn *nats.Conn
+	// closers end what ServeHTTP began.
+	closers []io.Closer
 
 	reloading sync.Mutex
 	accounts  atomic.Pointer[map[string]User]
@@ -188,6 +191,9 @@ func (h *Hub) announce(ip net.IP) error {
 
 // Close stops the hub.
 func (h *Hub) Close() {
+	for _, c := range h.closers {
+		_ = c.Close()
+	}
 	if h.conn != nil {
 		h.conn.Close()
 	}
