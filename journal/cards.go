@@ -30,6 +30,8 @@ type Card struct {
 	Waiting bool `json:"waiting,omitempty"`
 	// Foreign is set while the latest turn is one that came by a fork or an import, and so has been granted nothing.
 	Foreign bool `json:"foreign,omitempty"`
+	// Mirror is set, with Foreign, if it came by sync. Workspace is then the last that the conversation had on this device, if any.
+	Mirror bool `json:"mirror,omitempty"`
 	// Attachments and Budget are the latest turn's, for when it is resumed.
 	Attachments []string       `json:"attachments,omitempty"`
 	Budget      *events.Budget `json:"budget,omitempty"`
