@@ -4,7 +4,9 @@ GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 unexport PROMPT
 export ORKAS_PROMPT := $(value PROMPT)
 
-.PHONY: run build test test-race test-live test-browser lint lint-page page bench bench-page catalogue
+PREFIX ?= $(HOME)/.local
+
+.PHONY: run build install dist torture test-interop test test-race test-live test-browser lint lint-page page bench bench-page catalogue
 
 # With PROMPT="..." this runs one turn in this folder; without, it opens the page.
 run: build
@@ -13,11 +15,26 @@ run: build
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/orkas ./cmd/orkas
 
+install: build
+	mkdir -p "$(DESTDIR)$(PREFIX)/bin"
+	install bin/orkas "$(DESTDIR)$(PREFIX)/bin/orkas"
+
+# PLATFORMS="linux/amd64 darwin/arm64" builds only those.
+dist:
+	go run ./scripts/dist $(PLATFORMS)
+
 test:
 	CGO_ENABLED=0 go test ./...
 
 test-race:
 	go test -race -timeout 30m ./...
+
+torture:
+	scripts/torture
+
+# Installs other people's servers and agents from npm, and works with them.
+test-interop:
+	CGO_ENABLED=0 go test -tags interop -run Interop -count 1 -timeout 30m -v ./...
 
 # Uses the model that ORKAS_MODEL names.
 test-live:
@@ -47,7 +64,7 @@ bench-page: build web/node_modules
 	CGO_ENABLED=0 go test -tags browser -run InChromium -count 1 -v ./internal/web -page-bench
 
 bench:
-	go test -p 1 -run '^$$' -bench . ./...
+	CGO_ENABLED=0 go test -p 1 -timeout 60m -run '^$$' -bench . ./...
 
 catalogue:
 	go run ./scripts/catalogue > providers/catalogue.new && mv providers/catalogue.new providers/catalogue.tsv

@@ -1,0 +1,134 @@
+//go:build linux
+
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"orkas/events"
+	"orkas/internal/client"
+	"orkas/internal/control"
+	"orkas/internal/home"
+	"orkas/projections"
+)
+
+// readsJob makes a turn of so many steps, each of which reads a file of 2 KB that is its own.
+func readsJob(steps int) string {
+	return fmt.Sprintf("when hello\nsay Hello.\nwhen read on\ntimes %d\ncall read_file {\"path\":\"{n}.txt\"}\nthen\nsay Read.\n", steps)
+}
+
+func (tm *terminal) write(path, content string) {
+	tm.t.Helper()
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		tm.t.Fatal(err)
+	} else if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+		tm.t.Fatal(err)
+	}
+}
+
+func (tm *terminal) read(steps int) {
+	for n := range steps {
+		tm.write(filepath.Join(tm.dir, fmt.Sprint(n+1, ".txt")), strings.Repeat(fmt.Sprintf("Line of file %6d, which a step reads whole.\n", n), 44))
+	}
+	tm.write(filepath.Join(tm.home, "config.toml"), "team.max_steps = 100_000\n[models.\"openai/scripted\"]\ncontext_window = 100_000_000\n")
+	tm.run("run", "read on")
+	tm.model.ForgetRequests()
+}
+
+// multiply forks the latest conversation until there are so many.
+func (tm *terminal) multiply(conversations int) {
+	c := client.New(home.Home(tm.home), nil)
+	defer c.Close()
+	latest, err := c.Find(tm.t.Context(), control.Query{})
+	for i := 1; i < conversations && err == nil; i++ {
+		_, err = client.Call(tm.t.Context(), c, control.Fork, control.Branching{Conversation: latest.ID, As: events.NewID()})
+	}
+	if err != nil {
+		tm.t.Fatal(err)
+	}
+}
+
+// BenchmarkLargeHome times the everyday commands beside one conversation of 100 events, and beside 10,000 of them.
+func BenchmarkLargeHome(b *testing.B) {
+	for _, conversations := range []int{1, 10_000} {
+		b.Run(fmt.Sprint(conversations), func(b *testing.B) {
+			tm := newTerminal(b, readsJob(32))
+			tm.read(32)
+			tm.multiply(conversations)
+			b.Run("start", func(b *testing.B) {
+				for b.Loop() {
+					b.StopTimer()
+					tm.run("host", "stop")
+					b.StartTimer()
+					tm.run("status")
+				}
+			})
+			for _, line := range []string{"list", "status", "run --continue hello"} {
+				b.Run(line, func(b *testing.B) {
+					for b.Loop() {
+						tm.run(strings.Fields(line)...)
+					}
+				})
+			}
+		})
+	}
+}
+
+// BenchmarkCrowd holds 1,000 conversations at a model call, all at once, and then lets each read a file and answer.
+func BenchmarkCrowd(b *testing.B) {
+	const crowd = 1000
+	for b.Loop() {
+		tm := newTerminal(b, "when hello\nsay Hello.\nwhen gather\nhold gate\ncall read_file {\"path\":\"file\"}\nthen\nsay Read.")
+		tm.write(filepath.Join(tm.dir, "file"), "text")
+		tm.run("run", "hello")
+		before := tm.footprint()
+		var all sync.WaitGroup
+		for range crowd {
+			all.Go(func() {
+				c := client.New(home.Home(tm.home), nil)
+				defer c.Close()
+				turn := c.Turn(control.Listing{}, control.Terminal{Workspace: tm.dir, Model: "openai/scripted", Environ: tm.env})
+				err := turn.Send(b.Context(), client.Message{Text: "gather"})
+				var outcome client.Outcome
+				if err == nil {
+					outcome, err = turn.Wait(b.Context(), client.Watcher{Event: func(*events.Event, []byte) error { return nil }}, func([]projections.Ask) bool { return false })
+				}
+				if outcome.Answer != "Read." {
+					b.Errorf("a turn ended with %+v, %v", outcome, err)
+				}
+			})
+		}
+		if !eventually(func() bool { return tm.model.Holding("gate") == crowd }) {
+			b.Errorf("only %d ran at once", tm.model.Holding("gate"))
+		}
+		tm.model.Release("gate")
+		all.Wait()
+		b.StopTimer()
+		time.Sleep(5 * time.Second)
+		after := tm.footprint()
+		b.ReportMetric(float64(before.residentMB), "MB-before")
+		b.ReportMetric(float64(after.peakMB), "MB-peak")
+		b.ReportMetric(float64(after.residentMB), "MB-idle")
+		b.StartTimer()
+	}
+}
+
+// BenchmarkLongTurn gives, from the journal's own times, what Orkas adds to an early and a late step of 2,000, and how fast they replay.
+func BenchmarkLongTurn(b *testing.B) {
+	const steps = 2000
+	tm := newTerminal(b, readsJob(steps))
+	tm.read(steps)
+	lines := strings.Count(tm.run("replay", "--json"), "\n") + 1
+	for b.Loop() {
+		if err := tm.command("replay", "--json").Run(); err != nil {
+			b.Fatal(err)
+		}
+	}
+	b.ReportMetric(float64(lines*b.N)/b.Elapsed().Seconds(), "events/s")
+}
