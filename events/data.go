@@ -21,6 +21,8 @@ type Data struct {
 	Calls     []Call `json:"calls,omitempty"`
 	// External marks an external agent's reply, which may come while earlier calls are open, and a call that it runs itself.
 	External bool `json:"external,omitempty"`
+	// Node is the other machine on which a remote worker did this.
+	Node string `json:"node,omitempty"`
 	// Writes marks a call that may change files.
 	Writes bool    `json:"writes,omitempty"`
 	Images []Image `json:"images,omitempty"`

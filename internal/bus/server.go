@@ -5,7 +5,6 @@ package bus
 import (
 	"crypto/rand"
 	"errors"
-	"io"
 	"net"
 	"sync/atomic"
 	"time"
@@ -80,8 +79,8 @@ func options(passwords Passwords, hostPassword string) (*server.Options, error) 
 		DontListen: true, NoSigs: true, NoSystemAccount: true,
 		MaxPayload: maxPayload, MaxPending: 2 * maxPayload,
 		AuthTimeout: time.Minute.Seconds(),
-		// A reader that stalls is cut off, and catches up from the journal; nobody waits for it.
-		WriteDeadline: 500 * time.Millisecond, NoFastProducerStall: true,
+		// The bridge cuts off a guest that stalls. A short deadline here would cut off the host itself when it is busy.
+		WriteDeadline: time.Minute, NoFastProducerStall: true,
 		Accounts: []*server.Account{team, observers},
 		Users: []*server.User{
 			{Username: hostUser, Password: hostPassword, Account: team},
@@ -121,32 +120,6 @@ func (s *Server) Close() {
 	s.Conn.Close()
 	s.nats.Shutdown()
 	s.nats.WaitForShutdown()
-}
-
-// Bridge joins each connection that listener accepts to one from dial, until the listener is closed.
-func Bridge(listener net.Listener, dial func() (net.Conn, error)) {
-	for {
-		outer, err := listener.Accept()
-		if errors.Is(err, net.ErrClosed) {
-			return
-		} else if err != nil {
-			time.Sleep(10 * time.Millisecond) // out of descriptors, for now
-			continue
-		}
-		go func() {
-			defer outer.Close()
-			inner, err := dial()
-			if err != nil {
-				return
-			}
-			go func() {
-				_, _ = io.Copy(inner, outer)
-				_ = inner.Close()
-			}()
-			_, _ = io.Copy(outer, inner)
-			_ = inner.Close()
-		}()
-	}
 }
 
 // natsLogger passes on faults only: traces would hold what the control subject carries.

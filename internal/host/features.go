@@ -36,6 +36,8 @@ type part struct {
 	brief func(definition *config.Agent, brief *agent.Brief)
 	// hire spawns a worker's actors in place of the usual ones, or returns nil.
 	hire func(r *room, p post) []*actor.PID
+	// quiet returns once what it started can no longer change files. It is called before the turn's changes are recorded.
+	quiet func()
 	// leave is called once the room has closed or has failed to open. It must not block.
 	leave func()
 }
@@ -114,6 +116,14 @@ func (s *sitting) leave() {
 	for _, p := range s.parts {
 		if p.leave != nil {
 			p.leave()
+		}
+	}
+}
+
+func (s *sitting) quiet() {
+	for _, p := range s.parts {
+		if p.quiet != nil {
+			p.quiet()
 		}
 	}
 }

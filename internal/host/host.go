@@ -2,13 +2,13 @@
 package host
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"log/slog"
 	"net"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
@@ -18,6 +18,7 @@ import (
 	"orkas/internal/bus"
 	"orkas/internal/control"
 	"orkas/internal/home"
+	"orkas/internal/nodes"
 	"orkas/internal/undo"
 	"orkas/internal/version"
 	"orkas/journal"
@@ -41,6 +42,8 @@ type Options struct {
 	// Reunion is how long after its start the host keeps interrupted turns for
 	// the clients that were waiting on them, before a new message may end one.
 	Reunion time.Duration
+	// Node is set for a host that also works for another machine.
+	Node *nodes.Node
 	// Middleware wraps how each actor of a conversation receives its messages.
 	Middleware []actor.ReceiverMiddleware
 }
@@ -62,6 +65,8 @@ type Host struct {
 	// socket is the file that listener made.
 	socket os.FileInfo
 
+	// worked is set when a room closes, and cleared once its memory has been given back.
+	worked atomic.Bool
 	// leaving ends when the host is to shut down.
 	leaving context.Context
 	leave   context.CancelFunc
@@ -145,31 +150,6 @@ func (h *Host) wait(ctx context.Context) error {
 	err := h.release()
 	h.Log.Info().Err(err).Msg("host stopped")
 	return err
-}
-
-// reachable is false once the home, and so the socket, has been deleted.
-func (h *Host) reachable() bool {
-	now, _ := os.Stat(h.Home.Socket())
-	return os.SameFile(now, h.socket)
-}
-
-func (h *Host) leaveWhenUnneeded() {
-	defer h.leave()
-	tick := time.NewTicker(min(cmp.Or(h.IdleTimeout/10, time.Second), time.Second))
-	defer tick.Stop()
-	for busy, visits := time.Now(), uint64(0); h.reachable(); {
-		present, total := h.bus.Guests()
-		if h.IdleTimeout == 0 || present > 0 || total != visits || h.rooms.count() > 0 || h.shells.Busy() || h.featuresBusy() {
-			busy, visits = time.Now(), total
-		} else if time.Since(busy) >= h.IdleTimeout {
-			return
-		}
-		select {
-		case <-h.leaving.Done():
-			return
-		case <-tick.C:
-		}
-	}
 }
 
 // release closes whatever was opened. The bus goes last, so that a client

@@ -40,6 +40,7 @@ func (h *Host) supervise(ctx actor.Context) {
 		s := h.rooms.remove(path.Base(message.Who.Id))
 		s.ready(fmt.Errorf("the conversation could not be opened: %s has the details", h.Home.Log()))
 		s.leave()
+		h.worked.Store(true)
 		h.rested(s.terms.Conversation)
 	case suspend:
 		for _, room := range ctx.Children() {

@@ -12,17 +12,23 @@ import (
 	"sync"
 
 	"github.com/asynkron/protoactor-go/actor"
-	"github.com/nats-io/nats.go"
 
 	"orkas/events"
-	"orkas/internal/bus"
 )
 
 // Chat is one turn of a conversation, as its actors reach it.
 type Chat struct {
-	Conn         *nats.Conn
-	Feed         *bus.Feed
+	Conn interface {
+		Publish(subject string, data []byte) error
+	}
+	Feed         Feed
 	Conversation string
+}
+
+// Feed has a conversation's events: all of them in the host, and one worker's slice on a node.
+type Feed interface {
+	Listen(wants func(*events.Event) bool, deliver func(*events.Event)) (past []*events.Event, stop func())
+	Close()
 }
 
 // Place says who sits in a seat, and for which turn and task.

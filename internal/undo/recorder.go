@@ -42,6 +42,9 @@ type turn struct {
 // Writing is called just before a call that may write, and done just after it.
 // The first takes the turn's snapshot. After an error the call would not be covered.
 func (r *Recorder) Writing(ctx context.Context, scope Scope) (done func(), err error) {
+	if r == nil { // a node keeps no undo
+		return func() {}, nil
+	}
 	c, err := r.store.lock(r.key.Conversation)
 	if err != nil {
 		return nil, err
