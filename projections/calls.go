@@ -16,6 +16,8 @@ type OpenCall struct {
 	Passive bool
 	// Held is set while it needs an approval before it can run.
 	Held bool
+	// External is set if an external agent runs it itself.
+	External bool
 }
 
 // Calls holds the open calls of each task, in the order in which they were made.
@@ -44,15 +46,17 @@ func (c *Calls) Apply(e *events.Event) {
 			c.Open[e.Task] = append(c.Open[e.Task], OpenCall{ID: call.ID, Tool: call.Tool, Agent: e.From})
 		}
 	case e.Kind == events.ToolCall:
-		c.start(e.Task, e.Data.Call, false)
+		if call := c.Find(e.Task, e.Data.Call); call != nil {
+			call.Started, call.External = true, e.Data.External
+		}
 	case e.Kind == events.Question:
-		c.start(e.Task, e.Data.Call, true)
+		c.await(e.Task, e.Data.Call)
 	case e.Kind == events.ApprovalRequest, e.Kind == events.Approval:
 		if call := c.Find(e.Task, e.Data.Call); call != nil {
 			call.Held = e.Kind == events.ApprovalRequest && !AskedAfterwards(e.Data.Concerns)
 		}
 	case IsDispatch(e), e.Kind == events.Plan:
-		c.start(0, e.Data.Call, true)
+		c.await(0, e.Data.Call)
 	case e.Kind == events.ToolResult, e.Kind == events.Message && e.From == events.User && e.Data.Call != "":
 		c.finish(e.Task, e.Data.Call)
 	case IsReport(e):
@@ -66,9 +70,9 @@ func (c *Calls) Busy(task int) bool {
 	return len(open) > 0 && !open[0].Started || slices.ContainsFunc(open, func(call OpenCall) bool { return call.Started && !call.Passive })
 }
 
-func (c *Calls) start(task int, id string, passive bool) {
+func (c *Calls) await(task int, id string) {
 	if call := c.Find(task, id); call != nil {
-		call.Started, call.Passive = true, passive
+		call.Started, call.Passive = true, true
 	}
 }
 

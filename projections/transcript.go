@@ -64,7 +64,7 @@ func Transcribe(e *events.Event) (entry Entry, ok bool) {
 	case events.Summary:
 		entry.Role = Summary
 	case events.ToolCall:
-		entry.Role, entry.Text = Action, subjectOf(e.Data.Arguments)
+		entry.Role, entry.Text = Action, cmp.Or(e.Data.Text, subjectOf(e.Data.Arguments))
 		return entry, true
 	case events.ToolResult:
 		entry.Role, entry.Who, entry.Failed = Outcome, Label(e.Recipient(), e.Task), e.Data.Status == events.Failed

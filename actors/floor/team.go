@@ -82,9 +82,13 @@ func (c *Chair) fromAgent(draft events.Event) (accepted bool) {
 	}
 	if draft.Data.Call != "" {
 		call := c.State.Calls.Find(draft.Task, draft.Data.Call)
+		if call != nil && call.External { // the agent is its runner
+			return c.fromRunner(draft, draft.From)
+		}
 		return call != nil && !call.Started && c.startCall(draft)
 	}
-	if len(c.State.Calls.Open[draft.Task]) > 0 || draft.Task == 0 && !c.State.Floor.Awake {
+	overlaps := draft.Kind == events.ModelReply && draft.Data.External && draft.Task != 0
+	if len(c.State.Calls.Open[draft.Task]) > 0 && !overlaps || draft.Task == 0 && !c.State.Floor.Awake {
 		return false
 	}
 	draft.To = nil

@@ -53,7 +53,7 @@ func New(bench *Bench) *Runner {
 func (r *Runner) Sees(e *events.Event) bool {
 	switch e.Kind {
 	case events.ToolCall, events.ToolResult, events.ApprovalRequest, events.Approval:
-		return e.Task == r.bench.Task && (e.From == r.bench.Agent || e.AddressedTo(r.bench.Agent))
+		return e.Task == r.bench.Task && !e.Data.External && (e.From == r.bench.Agent || e.AddressedTo(r.bench.Agent))
 	}
 	return false
 }
