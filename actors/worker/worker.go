@@ -30,6 +30,14 @@ const (
 // what it recalls of the tasks that had finished when this one was dispatched.
 // Tasks that run side by side know nothing of each other.
 func New(brief agent.Brief, definition *config.Agent, task projections.Task, holdsFloor bool) *agent.Agent {
+	var chatTools []agent.ChatTool
+	if definition.Allows(agent.AskUser.Name) && definition.Name != events.Anonymous {
+		chatTools = append(chatTools, agent.AskUser)
+	}
+	return agent.New(newRole(definition, task), brief, promptFor(definition, task, holdsFloor), chatTools...)
+}
+
+func promptFor(definition *config.Agent, task projections.Task, holdsFloor bool) []string {
 	prompt := []string{definition.Prompt, reporting}
 	if task.Facing {
 		prompt[1] = facing
@@ -37,11 +45,11 @@ func New(brief agent.Brief, definition *config.Agent, task projections.Task, hol
 	if holdsFloor {
 		prompt = append(prompt, interactive)
 	}
-	var chatTools []agent.ChatTool
-	if definition.Allows(agent.AskUser.Name) && definition.Name != events.Anonymous {
-		chatTools = append(chatTools, agent.AskUser)
-	}
-	return agent.New(&role{name: definition.Name, task: task.Index, facing: task.Facing, requests: map[int]string{}}, brief, prompt, chatTools...)
+	return prompt
+}
+
+func newRole(definition *config.Agent, task projections.Task) *role {
+	return &role{name: definition.Name, task: task.Index, facing: task.Facing, requests: map[int]string{}}
 }
 
 type role struct {
@@ -60,31 +68,47 @@ func (r *role) Sees(e *events.Event) bool {
 	return (e.Task == r.task || e.Kind == events.Message && r.name != events.Anonymous || e.Kind == events.BudgetSpent) && projections.InSlice(r.name, e)
 }
 
+func (r *role) isRequest(e *events.Event) bool {
+	return e.Kind.Spoken() && e.From != r.name && e.Data.Answers == 0
+}
+
+// overhear folds in an event of another task.
+func (r *role) overhear(e *events.Event) {
+	if r.requests != nil && r.isRequest(e) && r.requests[e.Task] == "" {
+		r.requests[e.Task] = events.Clip(e.Data.Text, recalledBytes)
+	} else if r.requests[e.Task] != "" && e.From == r.name {
+		r.recalled = append(r.recalled, [2]string{r.requests[e.Task], events.Clip(e.Data.Text, recalledBytes)})
+		delete(r.requests, e.Task)
+	}
+}
+
+// recall returns the latest requests and reports of other tasks, once, as this task's own request comes.
+func (r *role) recall() [][2]string {
+	latest := r.recalled[max(len(r.recalled)-recalledTasks, 0):]
+	r.requests, r.recalled = nil, nil
+	return latest
+}
+
 func (r *role) Apply(loop *engine.Loop, e *events.Event) bool {
-	request := e.Kind.Spoken() && e.From != r.name && e.Data.Answers == 0
+	request := r.isRequest(e)
 	switch {
 	case e.Kind == events.BudgetSpent:
 		return false
 	case e.Task != r.task:
-		if r.requests != nil && request && r.requests[e.Task] == "" {
-			r.requests[e.Task] = events.Clip(e.Data.Text, recalledBytes)
-		} else if r.requests[e.Task] != "" && e.From == r.name {
-			r.recalled = append(r.recalled, [2]string{r.requests[e.Task], events.Clip(e.Data.Text, recalledBytes)})
-			delete(r.requests, e.Task)
-		}
+		r.overhear(e)
 	case request && e.Data.Again && r.withdrawn:
 		loop.Hear(e.Seq, r.latest)
 		r.withdrawn = false
 	case request && e.Data.Again && r.latest != "":
 		loop.Wake()
 	case request:
-		for _, exchange := range r.recalled[max(len(r.recalled)-recalledTasks, 0):] {
+		for _, exchange := range r.recall() {
 			loop.Recall(exchange[0], exchange[1])
 		}
 		if e.From == events.Commander { // an amended step replaces a request that was never answered
 			loop.Withdraw(e.Seq)
 		}
-		r.requests, r.recalled, r.latest, r.withdrawn = nil, nil, events.WithAttachments(e.Data.Text, e.Data.Attachments), false
+		r.latest, r.withdrawn = events.WithAttachments(e.Data.Text, e.Data.Attachments), false
 		loop.Hear(e.Seq, r.latest)
 	case e.Kind == events.Failure && e.Data.Status == events.Rejected && r.facing:
 		loop.Withdraw(e.Data.Seen)

@@ -26,21 +26,13 @@ func (a *Agent) ask(s *seat.Seat, id string) {
 	}
 	question, model := a.loop.Question(), a.model
 	a.cancel = s.Go(func(ctx context.Context) func() {
-		text := &deltas{send: func(piece string) { s.Announce(events.Delta, piece) }}
-		thought := &deltas{send: func(piece string) { s.Announce(events.Thought, piece) }}
-		undecided := ""
+		live := NewLive(s)
 		output, err := question.Ask(ctx, model, a.brief.MaxSteps, providers.Listener{
-			Delta: func(delta providers.Delta) {
-				shown := undecided + delta.Text
-				undecided = markup.Undecided(shown)
-				text.add(shown[:len(shown)-len(undecided)])
-				thought.add(delta.Reasoning)
-			},
+			Delta:  live.Add,
 			Halted: func() bool { return a.spent.Load() > s.Since },
 			Notice: func(what string) { s.Post(ctx, func() { notify(s, what) }) },
 		})
-		thought.close()
-		text.close()
+		live.Close()
 		if err != nil {
 			return func() { fail(s, id, events.Data{Seen: question.Seen, Usage: output.Usage}, err) }
 		}

@@ -3,9 +3,43 @@ package agent
 import (
 	"sync"
 	"time"
+
+	"orkas/events"
+	"orkas/internal/markup"
+	"orkas/internal/seat"
+	"orkas/providers"
 )
 
 const deltaInterval = 20 * time.Millisecond
+
+// Live shows one reply in the chat as it is written.
+type Live struct {
+	text, thought deltas
+	// undecided is held back while it may become the marker that hands the floor back.
+	undecided string
+}
+
+// NewLive begins a reply from a seat.
+func NewLive(s *seat.Seat) *Live {
+	return &Live{
+		text:    deltas{send: func(piece string) { s.Announce(events.Delta, piece) }},
+		thought: deltas{send: func(piece string) { s.Announce(events.Thought, piece) }},
+	}
+}
+
+// Add shows more of the reply.
+func (l *Live) Add(delta providers.Delta) {
+	shown := l.undecided + delta.Text
+	l.undecided = markup.Undecided(shown)
+	l.text.add(shown[:len(shown)-len(l.undecided)])
+	l.thought.add(delta.Reasoning)
+}
+
+// Close sends what is still held for the interval.
+func (l *Live) Close() {
+	l.thought.close()
+	l.text.close()
+}
 
 // deltas sends a reply's first text at once and the rest in pieces at most
 // deltaInterval apart, so that a fast model does not flood the bus.

@@ -66,7 +66,7 @@ func parseAgent(path, text string) (*Agent, error) {
 	if a.Name = strings.ReplaceAll(strings.ToLower(a.Name), ".", "-"); !strings.Contains(a.Model, "/") {
 		a.Model = ""
 	}
-	return a, a.validate()
+	return a, cmp.Or(a.validate(), a.settleExternal())
 }
 
 // set takes one field. Those that Orkas does not know are left for other programs.

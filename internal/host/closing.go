@@ -27,6 +27,7 @@ func (r *room) settle() {
 	r.settling = true
 	shell, recorder, consent := r.shell, r.recorder(), r.approvals.Consent(r.seat, events.Call{Tool: "bash"})
 	r.seat.Go(func(ctx context.Context) func() {
+		r.sitting.quiet()
 		note := tools.Review(ctx, shell, shell.Close(), consent)
 		changes, err := recorder.Seal(ctx)
 		data := describeChanges(changes, note, err)

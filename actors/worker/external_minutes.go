@@ -1,0 +1,187 @@
+package worker
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"orkas/events"
+	"orkas/internal/agent"
+	"orkas/internal/external"
+	"orkas/internal/seat"
+	"orkas/providers"
+)
+
+// maxReplyBytes of what an agent writes between two calls are kept, and as much of its reasoning.
+const maxReplyBytes = 4 << 20
+
+// minutes journals what an external agent does, in order. It is an external.Listener.
+type minutes struct {
+	member *External
+	seat   *seat.Seat
+	// seated ends with the incarnation. It and bridge are set before the program starts.
+	seated context.Context
+	bridge *external.Bridge
+
+	mu            sync.Mutex
+	live          *agent.Live
+	text, thought strings.Builder
+	// calls are the agent's own without a result, by its ids for them.
+	calls map[string]*ownCall
+	// relayed counts the calls through the bridge without a result. None is taken once closed is set.
+	relayed sync.WaitGroup
+	closed  bool
+}
+
+// ownCall has an id of ours, since an agent's may repeat from run to run.
+type ownCall struct {
+	external.Call
+	life context.Context
+	end  func()
+}
+
+func newMinutes(x *External, s *seat.Seat) *minutes {
+	return &minutes{member: x, seat: s, live: agent.NewLive(s), calls: map[string]*ownCall{}}
+}
+
+// Wrote implements external.Listener.
+func (m *minutes) Wrote(delta providers.Delta) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.text.Len() == 0 {
+		delta.Text = strings.TrimLeft(delta.Text, "\n")
+	}
+	if !m.closed && m.text.Len() < maxReplyBytes && m.thought.Len() < maxReplyBytes {
+		m.text.WriteString(delta.Text)
+		m.thought.WriteString(delta.Reasoning)
+		m.live.Add(delta)
+	}
+}
+
+// take returns the reply so far, and begins another.
+func (m *minutes) take() (reply events.Data) {
+	m.live.Close()
+	reply.Text = m.bridge.Withhold(strings.TrimSpace(m.text.String()))
+	if thought := strings.TrimSpace(m.thought.String()); thought != "" {
+		reply.Reasoning = &events.Reasoning{Text: m.bridge.Withhold(thought)}
+	}
+	m.text, m.thought, m.live = strings.Builder{}, strings.Builder{}, agent.NewLive(m.seat)
+	return reply
+}
+
+// Began implements external.Listener.
+func (m *minutes) Began(call external.Call) { m.begin(call) }
+
+func (m *minutes) begin(call external.Call) *ownCall {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if known := m.calls[call.ID]; known != nil || m.closed {
+		if known != nil && len(call.Writes) > 0 {
+			known.Writes = call.Writes
+		}
+		return known
+	}
+	own := &ownCall{Call: call}
+	own.ID, own.Arguments = events.NewID(), m.bridge.Withhold(cmp.Or(call.Arguments, "{}"))
+	own.life, own.end = context.WithCancel(m.seated)
+	m.calls[call.ID] = own
+	m.start(m.take(), own.Call.Call, events.Data{External: true, Text: m.bridge.Withhold(call.Title)})
+	return own
+}
+
+// Ended implements external.Listener.
+func (m *minutes) Ended(id, output string, failed bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.end(id, output, failed)
+}
+
+func (m *minutes) end(id, output string, failed bool) {
+	call := m.calls[id]
+	if call == nil {
+		return
+	}
+	delete(m.calls, id)
+	call.end()
+	if output = m.bridge.Withhold(cmp.Or(output, "(no output)")); failed {
+		m.answer(events.FailedResult(call.Call.Call, output))
+		return
+	}
+	result := events.Data{Call: call.ID, Tool: call.Tool, Status: events.Done, Text: output}
+	for _, path := range call.Writes {
+		if relative, err := filepath.Rel(m.member.brief.Workspace, path); err == nil && filepath.IsLocal(relative) {
+			path = filepath.ToSlash(relative)
+		}
+		result.Files = append(result.Files, events.File{Path: path, Change: "written"})
+	}
+	m.answer(result)
+}
+
+// Permit implements external.Listener. An approval for the run covers the very same request again.
+func (m *minutes) Permit(ctx context.Context, call external.Call, subject string) error {
+	own := m.begin(call)
+	if own == nil {
+		return context.Canceled
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(own.life, cancel)()
+	name := m.member.definition.Name
+	return m.member.Approvals.Consent(m.seat, own.Call.Call)(ctx, m.bridge.Withhold(subject), []events.Concern{{
+		Category: external.Category, Pattern: fmt.Sprintf("%s %s: %x", name, call.Tool, sha256.Sum256([]byte(subject))),
+		Reason: "its own checks ask for that, and it runs outside the sandbox",
+	}})
+}
+
+// relay hands a call from the bridge to the task's tool runner, and returns its result.
+func (m *minutes) relay(tool, arguments string) (events.Data, error) {
+	call := events.Call{ID: events.NewID(), Tool: tool, Arguments: m.bridge.Withhold(arguments)}
+	m.mu.Lock()
+	if m.closed {
+		m.mu.Unlock()
+		return events.Data{}, context.Canceled
+	}
+	m.relayed.Add(1)
+	defer m.relayed.Done()
+	result := m.expect(resultOf(call.ID))
+	m.start(m.take(), call, events.Data{Writes: !m.member.brief.Tools.Find(tool).ReadOnly})
+	m.mu.Unlock()
+	e, err := m.await(result)
+	return e.Data, err
+}
+
+// pause journals what a prompt has left, before the next.
+func (m *minutes) pause() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.abandon()
+	if reply := m.take(); reply.Text != "" || reply.Reasoning != nil {
+		reply.External = true
+		m.commit(events.Event{ID: events.NewID(), Kind: events.ModelReply, Data: reply})
+	}
+}
+
+func (m *minutes) abandon() {
+	for _, id := range slices.Sorted(maps.Keys(m.calls)) {
+		m.end(id, "interrupted, outcome unknown: the agent did not say how it ended", true)
+	}
+}
+
+// finish returns the last reply, once every call has its result.
+func (m *minutes) finish(failed bool) events.Data {
+	m.mu.Lock()
+	m.closed = true
+	m.abandon()
+	reply := m.take()
+	m.mu.Unlock()
+	if !failed { // else the floor ends them, with the task
+		m.relayed.Wait()
+	}
+	return reply
+}
