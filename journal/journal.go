@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -40,6 +41,8 @@ type Journal struct {
 	cards    sync.RWMutex
 	// writing is held, shared, by each append.
 	writing sync.RWMutex
+	// tracking makes each append leave a note of its conversation.
+	tracking atomic.Bool
 }
 
 // Open opens the journal in dir, creating it if need be. On a full disk it

@@ -28,7 +28,7 @@ func TestAFeedGetsEachEventOnceOverALossySubject(t *testing.T) {
 	server, err := Start(Passwords{Client: "c", Observer: "o"}, zerolog.Nop())
 	must(t, err)
 	defer server.Close()
-	feed, err := OpenFeed(server.Conn, store, "c", zerolog.Nop())
+	feed, err := OpenFeed(server.Conn, store, "c", func(_, path string) string { return path }, zerolog.Nop())
 	must(t, err)
 	defer feed.Close()
 	got := make(chan uint64, 2*total)

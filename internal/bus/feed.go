@@ -38,7 +38,15 @@ type listener struct {
 }
 
 // OpenFeed reads a conversation from the journal and follows it on the bus.
-func OpenFeed(conn *nats.Conn, store *journal.Journal, conversation string, log zerolog.Logger) (*Feed, error) {
+// locate says where an attachment is on this device.
+func OpenFeed(conn *nats.Conn, store *journal.Journal, conversation string, locate func(conversation, path string) string, log zerolog.Logger) (*Feed, error) {
+	unseal := func(e *events.Event) error {
+		err := e.Unseal(store.Blob)
+		for i, path := range e.Data.Attachments {
+			e.Data.Attachments[i] = locate(conversation, path)
+		}
+		return err
+	}
 	f := &Feed{listeners: map[*listener]bool{}, traffic: map[int]int{}, spent: map[int]bool{}}
 	f.cursor = Cursor{Conversation: conversation, Read: store.Scan, Deliver: func(e *events.Event, _ []byte) error {
 		f.remember(e)
@@ -47,13 +55,13 @@ func OpenFeed(conn *nats.Conn, store *journal.Journal, conversation string, log 
 	err := f.cursor.CatchUp()
 	f.sweep()
 	for i := 0; err == nil && i < len(f.past); i++ {
-		err = f.past[i].Unseal(store.Blob)
+		err = unseal(f.past[i])
 	}
 	if err != nil {
 		return nil, err
 	}
 	f.cursor.Deliver = func(e *events.Event, _ []byte) error {
-		if err := e.Unseal(store.Blob); err != nil {
+		if err := unseal(e); err != nil {
 			return err
 		}
 		f.remember(e)

@@ -49,6 +49,8 @@ type Terminal struct {
 	Attachments []string       `json:"attachments"`
 	Approve     Approve        `json:"approve"`
 	Budget      *events.Budget `json:"budget"`
+	// Connectors are an editor's own MCP servers, as mcpServers JSON.
+	Connectors []byte `json:"connectors,omitempty"`
 }
 
 // Approve is how requests for approval are answered. When it is empty they are
@@ -100,6 +102,8 @@ type Listing struct {
 	TurnSeq uint64 `json:"turn_seq"`
 	// Dormant is set for a turn that has lost its actors, and so needs to be resumed.
 	Dormant bool `json:"dormant,omitempty"`
+	// Mirror is set while the latest turn is another device's. Workspace is then the last that it had on this one, if any.
+	Mirror bool `json:"mirror,omitempty"`
 }
 
 // Status is a conversation in full.

@@ -39,7 +39,7 @@ func (h *Host) list(query control.Query) ([]control.Listing, error) {
 		}
 		listings[i] = control.Listing{
 			ID: card.ID, State: state, Title: card.Title, Workspace: card.Workspace, Model: card.Model,
-			Updated: card.Updated, Turn: card.Turn, TurnSeq: card.TurnSeq, Dormant: card.Unfinished && !live,
+			Updated: card.Updated, Turn: card.Turn, TurnSeq: card.TurnSeq, Dormant: card.Unfinished && !live, Mirror: card.Mirror,
 		}
 	}
 	return listings, err
@@ -77,7 +77,9 @@ func (h *Host) describe(query control.Query) (control.Status, error) {
 	}
 	if listing.State == control.Interrupted {
 		status.Reason = cmp.Or(state.Floor.Interruption, "the host ended while the turn ran")
-		if cards, _ := h.journal.Matching(listing.ID, 1); len(cards) > 0 && cards[0].Foreign {
+		if listing.Mirror {
+			status.Reason = cmp.Or(state.Floor.Interruption, "the turn is under way on another device, or was cut off there")
+		} else if cards, _ := h.journal.Matching(listing.ID, 1); len(cards) > 0 && cards[0].Foreign {
 			status.Reason = cmp.Or(state.Floor.Interruption, "the turn was under way when it was copied here")
 		}
 	}

@@ -69,7 +69,7 @@ func (r *room) Receive(ctx actor.Context) {
 func (r *room) open() error {
 	h, s := r.host, r.sitting
 	log := h.Log.With().Str("conversation", s.terms.Conversation).Logger()
-	feed, err := bus.OpenFeed(h.bus.Conn, h.journal, s.terms.Conversation, log)
+	feed, err := bus.OpenFeed(h.bus.Conn, h.journal, s.terms.Conversation, h.Home.Attached, log)
 	if err != nil {
 		return err
 	}
