@@ -41,6 +41,13 @@ func Catalogued(preset, model string) Facts {
 	return parseFacts(row)
 }
 
+// SmallModel is a preset's cheap model for light work, if it has one.
+func SmallModel(preset string) string {
+	_, rest, _ := strings.Cut(catalogue, "\nsmall:"+preset+"\t")
+	model, _, _ := strings.Cut(rest, "\n")
+	return model
+}
+
 func parseFacts(row string) Facts {
 	cells := strings.Fields(row)
 	window, _ := strconv.Atoi(cells[0])
