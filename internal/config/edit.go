@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2/unstable"
@@ -56,11 +57,20 @@ func replaceTarget(path, text string) error {
 
 // WithString returns a TOML document in which key has a string value, and all else is as it was, comments included.
 func WithString(text, value string, key ...string) string {
-	quoted, end := tomlString(value), "\n"
+	return withValue(text, tomlString(value), unstable.String, key)
+}
+
+// WithBool is WithString for a switch.
+func WithBool(text string, value bool, key ...string) string {
+	return withValue(text, strconv.FormatBool(value), unstable.Bool, key)
+}
+
+func withValue(text, literal string, kind unstable.Kind, key []string) string {
+	end := "\n"
 	if strings.Contains(text, "\r\n") {
 		end = "\r\n"
 	}
-	parent, line := key[:len(key)-1], key[len(key)-1]+" = "+quoted+end
+	parent, line := key[:len(key)-1], key[len(key)-1]+" = "+literal+end
 	var parser unstable.Parser
 	var table []string
 	header := -1
@@ -75,8 +85,8 @@ func WithString(text, value string, key ...string) string {
 			if table = path; slices.Equal(table, parent) {
 				header = at
 			}
-		} else if old := expression.Value(); old.Kind == unstable.String && slices.Equal(slices.Concat(table, path), key) {
-			return text[:old.Raw.Offset] + quoted + text[old.Raw.Offset+old.Raw.Length:]
+		} else if old := expression.Value(); old.Kind == kind && slices.Equal(slices.Concat(table, path), key) {
+			return text[:old.Raw.Offset] + literal + text[old.Raw.Offset+old.Raw.Length:]
 		}
 	}
 	if len(parent) == 0 {
