@@ -1,0 +1,71 @@
+package evolution
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"orkas/events"
+	"orkas/projections"
+)
+
+const (
+	// digestBytes bounds the account of an agent's work, and promptBytes what is quoted of its prompt.
+	digestBytes, promptBytes = 16 << 10, 1000
+	maxReverted              = 5
+)
+
+// digest is all that the reflecting model is told of an agent.
+func (r *reflection) digest() string {
+	var text strings.Builder
+	line := func(format string, args ...any) { fmt.Fprintf(&text, format+"\n", args...) }
+	line("Reflect on the agent %s. %s\nIts prompt: %s", r.Agent, r.definition.Description, events.Clip(r.definition.Prompt, promptBytes))
+	line("\n## Its competence profile\n%s", encode(r.learnt.Competence))
+	for _, name := range slices.Sorted(maps.Keys(r.learnt.Skills)) {
+		line("## Its private skill %s\n%s", name, events.Clip(r.learnt.Skills[name], 4*maxSkill))
+	}
+	changes, _ := r.store.Changes() // the readable ones will do
+	changes = slices.DeleteFunc(changes, func(c Change) bool { return c.Agent != r.Agent || c.Reverted.IsZero() })
+	for _, c := range changes[:min(len(changes), maxReverted)] {
+		line("The user reverted a change that %s, for this reason of yours: %s", c.Summary(), c.Reason)
+	}
+
+	var telling, others []string
+	for _, effort := range r.efforts {
+		if signals := effort.Signals(r.learnt.Weaknesses, r.progress.Through); len(signals) > 0 {
+			telling = append(telling, account(effort, signals))
+		} else {
+			others = append(others, account(effort, nil))
+		}
+	}
+	room := digestBytes
+	for _, each := range append(telling, others...) {
+		if room -= len(each); room < 0 {
+			break
+		}
+		text.WriteString(each)
+	}
+	return r.known.Text(text.String())
+}
+
+// account quotes each text, so that none can pass for a part of the digest.
+func account(effort projections.Effort, signals []projections.Signal) string {
+	text := fmt.Sprintf("\n## A task (%s, %d tool calls)\nRequest: %q\n", effort.Outcome, effort.Calls, effort.Request)
+	if len(signals) > 0 {
+		for _, step := range effort.Steps {
+			text += fmt.Sprintf("Call: %q\n", step)
+		}
+	}
+	for _, fault := range effort.Errors {
+		text += fmt.Sprintf("Error: %q\n", fault)
+	}
+	text += fmt.Sprintf("Result: %q\n", effort.Report)
+	if effort.Correction != "" {
+		text += fmt.Sprintf("The user then said: %q\n", effort.Correction)
+	}
+	for _, signal := range signals {
+		text += fmt.Sprintf("Signal: %s %q\n", signal.Kind, signal.Detail)
+	}
+	return text
+}
