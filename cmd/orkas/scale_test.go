@@ -3,9 +3,14 @@
 package main
 
 import (
+	"bytes"
 	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -119,16 +124,45 @@ func BenchmarkCrowd(b *testing.B) {
 	}
 }
 
-// BenchmarkLongTurn gives, from the journal's own times, what Orkas adds to an early and a late step of 2,000, and how fast they replay.
+// BenchmarkLongTurn times the gap from a reply to the end of the next request, early and late in 2,000
+// steps, beside what it takes only to send the last request. It then times their replay.
 func BenchmarkLongTurn(b *testing.B) {
-	const steps = 2000
-	tm := newTerminal(b, readsJob(steps))
+	const steps, sample = 2000, 100
+	var gaps []time.Duration
+	var replied time.Time
+	var size int64
+	model := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		size, _ = io.Copy(io.Discard, r.Body)
+		gaps = append(gaps, time.Since(replied))
+		delta := `{"content":"Read."}`
+		if len(gaps) <= steps {
+			delta = fmt.Sprintf(`{"tool_calls":[{"index":0,"id":"c%d","function":{"name":"read_file","arguments":"{\"path\":\"%[1]d.txt\"}"}}]}`, len(gaps))
+		}
+		replied = time.Now()
+		fmt.Fprintf(w, "data: {\"choices\":[{\"delta\":%s}]}\n\ndata: [DONE]\n\n", delta)
+	}))
+	defer model.Close()
+	tm := newTerminal(b, "")
+	tm.env = append(tm.env, "OPENAI_BASE_URL="+model.URL)
 	tm.read(steps)
+	for body := make([]byte, size); len(gaps) <= steps+sample; {
+		replied = time.Now()
+		response, err := http.Post(model.URL, "", bytes.NewReader(body))
+		if err != nil {
+			b.Fatal(err)
+		}
+		_, _ = io.Copy(io.Discard, response.Body)
+		_ = response.Body.Close()
+	}
 	lines := strings.Count(tm.run("replay", "--json"), "\n") + 1
 	for b.Loop() {
 		if err := tm.command("replay", "--json").Run(); err != nil {
 			b.Fatal(err)
 		}
 	}
+	for name, from := range map[string]int{"µs/early-step": 1, "µs/late-step": steps - sample, "µs/bare-request": steps + 1} {
+		b.ReportMetric(float64(slices.Sorted(slices.Values(gaps[from : from+sample]))[sample/2].Microseconds()), name)
+	}
+	b.ReportMetric(float64(size)/1e6, "MB/last-request")
 	b.ReportMetric(float64(lines*b.N)/b.Elapsed().Seconds(), "events/s")
 }

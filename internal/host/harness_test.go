@@ -53,14 +53,14 @@ then
 
 // world is a home, a workspace and a model, in which hosts come and go.
 type world struct {
-	t         *testing.T
+	t         testing.TB
 	ctx       context.Context
 	home      home.Home
 	workspace string
 	model     *scripted.Server
 }
 
-func newWorld(t *testing.T, script string) *world {
+func newWorld(t testing.TB, script string) *world {
 	model, err := scripted.Start(script)
 	must(t, err)
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
@@ -74,7 +74,7 @@ func newWorld(t *testing.T, script string) *world {
 	return w
 }
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
@@ -144,7 +144,7 @@ func count(all []*events.Event, match func(*events.Event) bool) int {
 	return len(slices.DeleteFunc(slices.Clone(all), func(e *events.Event) bool { return !match(e) }))
 }
 
-func eventually(t *testing.T, what string, done func() bool) {
+func eventually(t testing.TB, what string, done func() bool) {
 	t.Helper()
 	for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(time.Millisecond) {
 		if time.Now().After(deadline) {
