@@ -79,7 +79,7 @@ func (r *room) open() error {
 	r.chat = seat.Chat{Conn: h.bus.Conn, Feed: feed, Conversation: s.terms.Conversation}
 	r.seat = seat.New(r.chat, seat.Place{Name: events.Host}, r)
 	if r.approvals.Inherited = feed.Head(); s.policy != nil {
-		r.shell = h.shells.Executor(s.policy, s.environ, s.terms.Conversation)
+		r.shell = h.shells.Executor(s.policy, s.shellEnviron(), s.terms.Conversation)
 	}
 	r.floor = spawn(r.ctx, "floor", h.props(func() actor.Actor {
 		return &floor.Actor{Terms: s.terms, Journal: h.journal, Conn: h.bus.Conn, Log: log, Ready: func() { s.ready(nil) }}

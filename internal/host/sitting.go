@@ -41,11 +41,12 @@ type sitting struct {
 	approve      control.Approve
 	warnings     []string
 
-	// parts are the features' shares. They add to the folders that agents may reach, and to what is kept out of the journal.
-	parts    []part
-	readable []string
-	grants   []sandbox.Grant
-	secrets  []providers.Key
+	// parts are the features' shares. They add to the folders that agents may reach, to the end of the shell's PATH,
+	// and to what is kept out of the journal.
+	parts           []part
+	readable, shims []string
+	grants          []sandbox.Grant
+	secrets         []providers.Key
 }
 
 // ready answers whoever asked for the sitting. Only the first answer counts.
@@ -115,6 +116,16 @@ func (s *sitting) confine(terminal *control.Terminal) error {
 	}
 	s.terms.Workspace, s.terms.Attachments = s.policy.Workspace, terminal.Attachments
 	return nil
+}
+
+// shellEnviron is what commands in the sandbox are given.
+func (s *sitting) shellEnviron() []string {
+	if len(s.shims) == 0 {
+		return s.environ
+	}
+	path := strings.Join(append([]string{s.environ.Get("PATH")}, s.shims...), string(filepath.ListSeparator))
+	others := slices.DeleteFunc(slices.Clone(s.environ), func(entry string) bool { return strings.HasPrefix(entry, "PATH=") })
+	return append(others, "PATH="+path)
 }
 
 // checkPrices refuses a budget in dollars that could not be kept.
