@@ -16,8 +16,8 @@ const (
 	maxReverted              = 5
 )
 
-// digest is all that the reflecting model is told of an agent.
-func (r *reflection) digest() string {
+// digest is all that the reflecting model is told of an agent. The account of its work stops after room bytes.
+func (r *reflection) digest(room int) string {
 	var text strings.Builder
 	line := func(format string, args ...any) { fmt.Fprintf(&text, format+"\n", args...) }
 	line("Reflect on the agent %s. %s\nIts prompt: %s", r.Agent, r.definition.Description, events.Clip(r.definition.Prompt, promptBytes))
@@ -39,12 +39,11 @@ func (r *reflection) digest() string {
 			others = append(others, account(effort, nil))
 		}
 	}
-	room := digestBytes
 	for _, each := range append(telling, others...) {
-		if room -= len(each); room < 0 {
+		text.WriteString(each)
+		if room -= len(each); room <= 0 {
 			break
 		}
-		text.WriteString(each)
 	}
 	return r.known.Text(text.String())
 }

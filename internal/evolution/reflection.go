@@ -1,6 +1,7 @@
 package evolution
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"errors"
@@ -84,7 +85,9 @@ func (r *reflection) evidence() (evidence []projections.Signal) {
 // talk fails only with its first request: what that staged stands, whatever becomes of the second.
 func (r *reflection) talk(ctx context.Context, model providers.Model, tokens int) error {
 	offered := r.tools()
-	messages := []*providers.Message{{Role: providers.System, Text: instructions}, {Role: providers.User, Text: r.digest()}}
+	// A byte for each token leaves most of a small window for the rest.
+	digest := r.digest(min(digestBytes, cmp.Or(model.Window(), digestBytes)))
+	messages := []*providers.Message{{Role: providers.System, Text: instructions}, {Role: providers.User, Text: digest}}
 	for attempt := range maxRequests {
 		reply, err := r.ask(ctx, model, messages, offered, tokens-spent(r.usage))
 		if err != nil && attempt == 0 {
@@ -129,6 +132,8 @@ func (r *reflection) ask(ctx context.Context, model providers.Model, messages []
 	}
 	if request.MaxOutput = min(maxOutput, tokens-request.Tokens); request.MaxOutput < leastOutput {
 		return providers.Reply{}, errNoTokens
+	} else if window := model.Window(); window > 0 {
+		request.MaxOutput = min(request.MaxOutput, max(window/4, leastOutput))
 	}
 	answer, err := model.Stream(ctx, request, providers.Listener{Delta: func(providers.Delta) {}, Notice: func(string) {}})
 	if r.usage = r.usage.Plus(answer.Usage); err != nil {
