@@ -75,6 +75,8 @@ func runScripts(t *testing.T, dir string, variables ...string) {
 		Condition: func(name string) (bool, error) {
 			if name == "namespaces" {
 				return sandbox.Probe() == sandbox.Namespaces, nil
+			} else if name == "race" {
+				return testbinary.Race(), nil
 			} else if name != "mounts" {
 				return false, fmt.Errorf("unknown condition %q", name)
 			}

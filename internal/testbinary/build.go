@@ -18,7 +18,7 @@ func Build() string {
 	}
 	binary := filepath.Join(dir, "orkas")
 	build := exec.Command("go", "build", "-o", binary, "orkas/cmd/orkas")
-	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+	if Race() {
 		build.Args = slices.Insert(build.Args, 2, "-race")
 	} else {
 		build.Env = append(os.Environ(), "CGO_ENABLED=0")
@@ -27,4 +27,10 @@ func Build() string {
 		log.Panicf("%v\n%s", err, output)
 	}
 	return binary
+}
+
+// Race reports whether the test runs under the race detector.
+func Race() bool {
+	info, _ := debug.ReadBuildInfo()
+	return slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }
