@@ -2,4 +2,4 @@ package main
 
 import "github.com/spf13/cobra"
 
-func loginCommands() []*cobra.Command { return nil }
+func loginCommands() []*cobra.Command { return []*cobra.Command{phoneCommand()} }

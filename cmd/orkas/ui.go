@@ -20,12 +20,19 @@ func uiCommand() *cobra.Command {
 func opensPage(cmd *cobra.Command) *cobra.Command {
 	noOpen := cmd.Flags().Bool("no-open", false, "only print the sign-in URL")
 	port := cmd.Flags().Uint16("port", 0, "listen on this loopback `PORT`, not on a free one")
+	openDoor := remoteFlags(cmd)
 	cmd.RunE = withHome(func(ctx context.Context, dir home.Home, _ []string) error {
 		folder, err := workspace()
 		if err != nil {
 			return err
 		}
-		return servePage(ctx, web.Options{Home: dir, Environ: os.Environ(), Workspace: folder, Port: *port}, !*noOpen, "")
+		door, err := openDoor(dir)
+		if err != nil {
+			return err
+		} else if door != nil {
+			defer door.Close()
+		}
+		return servePage(ctx, web.Options{Home: dir, Environ: os.Environ(), Workspace: folder, Port: *port, Door: door}, !*noOpen, "")
 	})
 	return cmd
 }
@@ -44,6 +51,11 @@ func servePage(ctx context.Context, options web.Options, open bool, fragment str
 		url += fragment
 		fmt.Println(url)
 		note("Orkas is open at that link, which works once, until you press Ctrl-C.")
+		if options.Door != nil {
+			if err := announceDoor(options.Home, options.Door); err != nil {
+				note("orkas: warning: no pairing code can be shown: " + err.Error())
+			}
+		}
 		if open {
 			go openBrowser(url)
 		}

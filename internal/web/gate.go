@@ -57,13 +57,17 @@ func same(given, want string) bool {
 	return subtle.ConstantTimeCompare([]byte(given), []byte(want)) == 1
 }
 
-func (g *gate) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+func protect(w http.ResponseWriter) {
 	for name, value := range map[string]string{
 		"Content-Security-Policy": pagePolicy, "Referrer-Policy": "no-referrer", "Cache-Control": "no-store", "X-Content-Type-Options": "nosniff",
 		"Cross-Origin-Opener-Policy": "same-origin", "Cross-Origin-Resource-Policy": "same-origin", "X-DNS-Prefetch-Control": "off",
 	} {
 		w.Header().Set(name, value)
 	}
+}
+
+func (g *gate) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	protect(w)
 	// A page on another port can set a cookie of the same name.
 	known := slices.ContainsFunc(r.CookiesNamed(g.cookieName), func(c *http.Cookie) bool { return same(c.Value, g.cookie) })
 	origin, api := r.Header.Get("Origin"), strings.HasPrefix(r.URL.Path, "/api/")
@@ -82,15 +86,15 @@ func (g *gate) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func shell(w http.ResponseWriter, secret string) error {
+func shell(w http.ResponseWriter, secret string, tags ...string) error {
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	_, err := fmt.Fprintf(w, `<!doctype html>
 <html lang="en"><meta charset="utf-8"><title>Orkas</title>
 <meta name="viewport" content="width=device-width, initial-scale=1, interactive-widget=resizes-content">
-<meta name="orkas-secret" content="%s">
+<meta name="orkas-secret" content="%s">%s
 <link rel="icon" href="/assets/icon.svg"><link rel="stylesheet" href="/assets/page.css">
 <script type="module" src="/assets/page.js"></script>
 <body></body></html>
-`, secret)
+`, secret, strings.Join(tags, ""))
 	return err
 }

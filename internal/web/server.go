@@ -18,6 +18,7 @@ import (
 	"orkas/internal/client"
 	"orkas/internal/config"
 	"orkas/internal/home"
+	"orkas/internal/phone"
 )
 
 //go:embed dist
@@ -37,6 +38,8 @@ type Options struct {
 	Banner string
 	// Port is 0 for any that is free.
 	Port uint16
+	// Door, if set, is where paired phones are served.
+	Door *phone.Door
 }
 
 type server struct {
@@ -69,6 +72,7 @@ func Serve(ctx context.Context, options Options, invite func(url string)) error 
 		return err
 	}
 	go s.sweep(ctx)
+	go s.servePhones()
 	web := &http.Server{
 		Handler:     newGate(listener.Addr().String(), invite, s.routes()),
 		BaseContext: func(net.Listener) context.Context { return ctx }, ReadHeaderTimeout: 10 * time.Second,
@@ -87,7 +91,7 @@ func (s *server) routes() http.Handler {
 	mux := http.NewServeMux()
 	for _, some := range []routes{
 		s.coreRoutes(), s.skillRoutes(), s.connectorRoutes(), s.externalRoutes(),
-		s.recallRoutes(), s.memoryRoutes(), s.scheduleRoutes(), s.syncRoutes(), s.nodeRoutes(), s.managedRoutes(),
+		s.recallRoutes(), s.memoryRoutes(), s.scheduleRoutes(), s.syncRoutes(), s.nodeRoutes(), s.managedRoutes(), s.phoneRoutes(),
 	} {
 		for pattern, handle := range some {
 			mux.Handle(pattern, handle)

@@ -1,5 +1,5 @@
 import { Download, FileDiff, FolderOpen, GitFork, History, Pencil, Settings, SquarePen, Trash2, Users, type IconNode } from 'lucide'
-import { download, send } from './api'
+import { download, onPhone, send } from './api'
 import { travel } from './live'
 import { attempt, here, state, update, type State } from './store'
 
@@ -15,7 +15,7 @@ export const togglePanel = (panel: State['panel']) => update({ panel: state.pane
 export const toggleTravel = () => travel(state.moment ? undefined : { until: state.live.board?.head ?? 1, as: '' })
 export const preview = (path: string) => update({ overlay: { kind: 'file', path } })
 
-export const onConversation: Choice[] = [
+export const onConversation: Choice[] = onPhone ? [] : [
   { label: 'Rename', icon: Pencil, run: () => update({ overlay: { kind: 'rename' } }) },
   { label: 'Fork', icon: GitFork, run: () => fork() },
   { label: 'Export as Markdown', icon: Download, run: () => attempt(download(here('/export?format=markdown'), state.id + '.md')) },
@@ -31,6 +31,8 @@ export const views: Choice[] = [
 
 export const anywhere: Choice[] = [
   { label: 'New conversation', icon: SquarePen, run: () => newConversation() },
-  { label: 'Open another workspace', icon: FolderOpen, run: () => update({ overlay: { kind: 'workspace' } }) },
-  { label: 'Settings', icon: Settings, run: () => update({ overlay: { kind: 'settings' } }) },
+  ...onPhone ? [] : [
+    { label: 'Open another workspace', icon: FolderOpen, run: () => update({ overlay: { kind: 'workspace' } }) },
+    { label: 'Settings', icon: Settings, run: () => update({ overlay: { kind: 'settings' } }) },
+  ],
 ]

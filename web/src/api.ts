@@ -6,6 +6,9 @@ if (handed?.content) localStorage.setItem('secret', handed.content)
 handed?.remove()
 history.replaceState(null, '', '/' + location.hash)
 
+/** A paired phone is refused all but following, sending, approving and stopping, so the page offers it no more. */
+export const onPhone = !!document.querySelector('meta[name=orkas-phone]')
+
 export class SignedOut extends Error {}
 
 export async function request(path: string, init: RequestInit & { headers?: Record<string, string> } = {}): Promise<Response> {

@@ -1,6 +1,7 @@
 import { Ellipsis, FileDiff, FolderOpen, History, Menu, Users, X } from 'lucide'
 import { useEffect } from 'preact/hooks'
 import { togglePanel, toggleTravel } from './actions'
+import { onPhone } from './api'
 import { TeamBoard } from './board'
 import { Changes } from './changes'
 import { Chat } from './chat'
@@ -48,7 +49,7 @@ function Conversation() {
           <button class="quiet" aria-label="Team" aria-pressed={panel === 'team'} onClick={() => togglePanel('team')}><Icon of={Users} /><span class="roomy">Team</span></button>
           <button class="quiet" aria-label="Changes" aria-pressed={panel === 'changes'} onClick={() => togglePanel('changes')}><Icon of={FileDiff} /><span class="roomy">Changes</span></button>
           <IconButton icon={History} label="Time travel" pressed={!!moment} onClick={toggleTravel} />
-          <IconButton icon={Ellipsis} label="More" onClick={() => update({ overlay: { kind: 'menu' } })} />
+          {!onPhone && <IconButton icon={Ellipsis} label="More" onClick={() => update({ overlay: { kind: 'menu' } })} />}
         </>}
       </div>
       {board && !begun ? <Greeting /> : <Chat />}
@@ -73,7 +74,7 @@ function Greeting() {
   return <div class="greeting">
     <div class="faces">{['commander', ...settings?.agents?.slice(0, 6).map(agent => agent.name) ?? []].map(name => <span title={name}><Avatar name={name} /></span>)}</div>
     <h2>What should the team work on?</h2>
-    <button class="quiet" title={workspace} onClick={() => update({ overlay: { kind: 'workspace' } })}><Icon of={FolderOpen} /><span class="clip">in {baseName(workspace)}</span></button>
+    <button class="quiet" title={workspace} disabled={onPhone} onClick={() => update({ overlay: { kind: 'workspace' } })}><Icon of={FolderOpen} /><span class="clip">in {baseName(workspace)}</span></button>
   </div>
 }
 

@@ -1,7 +1,7 @@
 import { Eye, Redo2, Undo2 } from 'lucide'
 import { useState } from 'preact/hooks'
 import { preview } from './actions'
-import { get, send } from './api'
+import { get, onPhone, send } from './api'
 import { Diff } from './code'
 import { count } from './format'
 import { here, update, useStore } from './store'
@@ -30,7 +30,7 @@ export function Changes() {
       </select>
       <span class="muted grow">{count(value.files.length, 'file')}</span>
       {undone && <span class="badge">Undone</span>}
-      <button onClick={revert({ redo: undone })}><Icon of={undone ? Redo2 : Undo2} />{undone ? 'Redo' : 'Undo'}</button>
+      {!onPhone && <button onClick={revert({ redo: undone })}><Icon of={undone ? Redo2 : Undo2} />{undone ? 'Redo' : 'Undo'}</button>}
     </div>
     <Problem text={work.problem} />
     {left.length > 0 && <div class="card open" role="status">

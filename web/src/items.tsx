@@ -3,6 +3,7 @@ import type { ComponentChildren } from 'preact'
 import { memo } from 'preact/compat'
 import { useState } from 'preact/hooks'
 import { fork } from './actions'
+import { onPhone } from './api'
 import { AskCard } from './ask'
 import { agentName, clock, count, tint } from './format'
 import { Markdown } from './markdown'
@@ -73,7 +74,7 @@ function Message({ item, continued }: { item: Item; continued: boolean }) {
   return <Bubble from={from} task={task} to={to === 'user' ? undefined : to} time={time} continued={continued}>
     <Thought text={item.thought} />
     {to === 'user' ? <Markdown text={text} /> : <Between text={text} brief={from === 'commander'} />}
-    {to === 'user' && <div class="tools"><CopyButton text={text} /><IconButton icon={GitFork} label="Fork from this message" onClick={() => fork(item.through ?? item.id)} /></div>}
+    {to === 'user' && <div class="tools"><CopyButton text={text} />{!onPhone && <IconButton icon={GitFork} label="Fork from this message" onClick={() => fork(item.through ?? item.id)} />}</div>}
   </Bubble>
 }
 

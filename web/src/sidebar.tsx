@@ -1,5 +1,6 @@
 import { FolderOpen, Plus, Search, Settings, SquarePen, X } from 'lucide'
 import { newConversation } from './actions'
+import { onPhone } from './api'
 import { baseName } from './format'
 import { update, useStore } from './store'
 import type { Listing } from './types'
@@ -26,8 +27,10 @@ export function Sidebar() {
         {own.length > recent && <Fold summary={`${own.length - recent} older`}>{rows(own.slice(recent))}</Fold>}
       </div>
     })}</div>
-    <button class="entry" onClick={() => update({ overlay: { kind: 'workspace' } })}><Icon of={FolderOpen} />Open a workspace</button>
-    <button class="entry" onClick={() => update({ overlay: { kind: 'settings' } })}><Icon of={Settings} />Settings</button>
+    {!onPhone && <>
+      <button class="entry" onClick={() => update({ overlay: { kind: 'workspace' } })}><Icon of={FolderOpen} />Open a workspace</button>
+      <button class="entry" onClick={() => update({ overlay: { kind: 'settings' } })}><Icon of={Settings} />Settings</button>
+    </>}
   </nav>
 }
 

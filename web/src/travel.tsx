@@ -1,5 +1,6 @@
 import { ChevronLeft, ChevronRight, GitFork } from 'lucide'
 import { fork } from './actions'
+import { onPhone } from './api'
 import { FloorChip } from './composer'
 import { agentName } from './format'
 import { travel } from './live'
@@ -27,7 +28,7 @@ export function TravelBar({ moment }: { moment: Moment }) {
           {live.board?.agents.map(name => <option value={name}>{agentName(name)}</option>)}
         </select>
       </label>
-      <button onClick={() => fork(moment.until)}><Icon of={GitFork} />Fork from here</button>
+      {!onPhone && <button onClick={() => fork(moment.until)}><Icon of={GitFork} />Fork from here</button>}
       <button class="primary" onClick={() => travel()}>Back to now</button>
     </div>
   </div>

@@ -1,28 +1,23 @@
 import { History, Pause, Play, Plus, Trash2, Zap } from 'lucide'
-import { useEffect, useState } from 'preact/hooks'
+import { useState } from 'preact/hooks'
 import { get, send } from '../api'
 import { baseName, clock } from '../format'
 import { FolderInput } from '../setup'
 import type { Settings } from '../types'
-import { closeOverlay, Icon, IconButton, Problem, useLoaded, useWork } from '../widgets'
+import { closeOverlay, Icon, IconButton, Problem, useWork } from '../widgets'
+import { usePolled } from './polled'
 
 interface Run { conversation: string; started: string; status: string; text?: string }
 interface Schedule { name: string; cron: string; time_zone: string; prompt: string; workspace: string; paused: boolean; next?: string; last_run?: Run; problem?: string }
 
-const refreshMs = 2000
 const outcomes: Record<string, string> = { in_progress: 'Running', blocked: 'Needs you', done: 'Done', failed: 'Failed', stopped: 'Stopped', parked: 'Paused' }
 const path = (name: string, rest = '') => `schedules/${encodeURIComponent(name)}${rest}`
 const Outcome = ({ of }: { of: Run }) => <span class={'badge ' + (of.status === 'failed' ? 'denied' : of.status)}>{outcomes[of.status]}</span>
 
 export function Schedules({ settings }: { settings: Settings }) {
-  const [version, setVersion] = useState(0), [adding, setAdding] = useState(false), [opened, setOpened] = useState(''), work = useWork()
-  const { value: schedules, problem } = useLoaded(() => get<Schedule[]>('schedules'), [version])
-  const refresh = () => setVersion(last => last + 1)
+  const [adding, setAdding] = useState(false), [opened, setOpened] = useState(''), work = useWork()
+  const { value: schedules, problem, refresh } = usePolled(() => get<Schedule[]>('schedules'))
   const act = (method: 'POST' | 'DELETE', to: string) => work.run(() => send(method, to).then(refresh))
-  useEffect(() => {
-    const timer = setTimeout(refresh, refreshMs)
-    return () => clearTimeout(timer)
-  }, [schedules, problem])
   if (adding) return <NewSchedule settings={settings} done={() => { setAdding(false); refresh() }} />
   return <>
     <p class="muted">Each run is a conversation of its own. To have them go on after the machine restarts, run <code>orkas service install</code>.</p>
@@ -38,14 +33,14 @@ export function Schedules({ settings }: { settings: Settings }) {
       <p class={opened === name ? 'plain' : 'clip'}>{each.prompt}</p>
       <p class="muted"><code>{each.cron}</code> {each.time_zone} · in {baseName(each.workspace)} · {each.next ? `next ${clock(each.next)}` : 'paused'}</p>
       <Problem text={each.problem} />
-      {opened === name && <Runs name={name} version={version} />}
+      {opened === name && <Runs name={name} />}
     </div>)}
     <div class="row"><button onClick={() => setAdding(true)}><Icon of={Plus} />New schedule</button></div>
   </>
 }
 
-function Runs({ name, version }: { name: string; version: number }) {
-  const { value: runs, problem } = useLoaded(() => get<Run[]>(path(name, '/runs')), [name, version])
+function Runs({ name }: { name: string }) {
+  const { value: runs, problem } = usePolled(() => get<Run[]>(path(name, '/runs')))
   return <>
     <Problem text={problem} />
     {runs?.length === 0 && <p class="muted">It has not run yet.</p>}
