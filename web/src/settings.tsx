@@ -65,7 +65,7 @@ function Agents({ settings: { agents = [] } }: Props) {
   const done = (request: Promise<void>) => request.then(() => setEdited(undefined))
   if (edited) {
     return <form class="stack" onSubmit={work.submit(({ text }) => done(change('PUT', 'agents', { name: edited.name, text })))}>
-      <label>{edited.path ?? (edited.name ? `Your own ${edited.name}, in place of the built-in one` : 'A new agent')}
+      <label>{edited.path ?? (edited.name ? `Your own ${edited.name}, in place of the one that is there` : 'A new agent')}
         <textarea class="source" name="text" defaultValue={edited.text} spellcheck={false} />
       </label>
       <Problem text={work.problem} />
@@ -77,7 +77,7 @@ function Agents({ settings: { agents = [] } }: Props) {
   }
   return <>
     <ul class="list">{agents.map(agent => <li>
-      <Avatar name={agent.name} /><div class="grow"><b>{agent.name}</b> {!agent.path && <span class="badge">Built in</span>}<p class="muted">{agent.description}</p></div>
+      <Avatar name={agent.name} /><div class="grow"><b>{agent.name}</b> {!agent.path && <span class="badge">{agent.origin ? `From the ${agent.origin}` : 'Built in'}</span>}<p class="muted">{agent.description}</p></div>
       <IconButton icon={Pencil} label={`Edit ${agent.name}`} onClick={() => setEdited(agent)} />
     </li>)}</ul>
     <div class="row"><button onClick={() => setEdited({ name: '', text: newAgent })}><Icon of={Plus} />New agent</button></div>
