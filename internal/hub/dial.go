@@ -17,6 +17,9 @@ const dialTimeout = 10 * time.Second
 // ErrRefused is wrapped by Dial's error when the server does not accept the credentials.
 var ErrRefused = errors.New("refuses the credentials")
 
+// ErrUnreachable is wrapped by Dial's error when trying again later may help.
+var ErrUnreachable = errors.New("cannot be reached")
+
 var errWrongPin = errors.New("its certificate is not the one that the URL pins")
 
 // Dial connects to a hub or a NATS cluster, and from then on reconnects for as
@@ -85,5 +88,5 @@ func (a Address) explain(err error) error {
 	case unverified:
 		return fmt.Errorf("the server at %s is not trusted (%w): use the whole URL that the hub printed, or add ?ca=FILE to it", a, err)
 	}
-	return fmt.Errorf("the hub at %s cannot be reached (%w): check that it is running, and its address", a, err)
+	return fmt.Errorf("the hub at %s %w (%w): check that it is running, and its address", a, ErrUnreachable, err)
 }

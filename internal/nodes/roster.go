@@ -1,0 +1,108 @@
+package nodes
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/gofrs/flock"
+
+	"orkas/internal/config"
+	"orkas/internal/home"
+	"orkas/internal/hub"
+	"orkas/internal/secrets"
+)
+
+// Roster is what a turn needs to know of the nodes before it reaches any. It holds no secret.
+type Roster struct {
+	// Hub is empty until one is chosen.
+	Hub      string `json:"hub"`
+	Patience int    `json:"patience_s"`
+	// Nodes has the agents that each is trusted to offer.
+	Nodes map[string][]string `json:"nodes"`
+	// Profiles are as a node last gave them.
+	Profiles map[string]Profile `json:"profiles"`
+}
+
+// credentials are the rest of the roster.
+type credentials struct {
+	Address hub.Address    `json:"address,omitzero"`
+	Keys    map[string]key `json:"keys,omitempty"`
+}
+
+var errNoHub = errors.New("no hub is set for nodes: run `orkas node connect URL`, with the URL that `orkas hub` printed")
+
+func vault(dir home.Home) secrets.File[credentials] {
+	return secrets.File[credentials]{Store: secrets.Open(dir), Name: "nodes"}
+}
+
+// LoadRoster returns an empty one for a home that has none.
+func LoadRoster(dir home.Home) (r Roster, _ error) {
+	raw, err := os.ReadFile(dir.Nodes())
+	if errors.Is(err, fs.ErrNotExist) {
+		return r, nil
+	} else if err != nil {
+		return r, err
+	} else if err := json.Unmarshal(raw, &r); err != nil {
+		return Roster{}, fmt.Errorf("%s is damaged (%w): delete it, and connect and add the nodes again", dir.Nodes(), err)
+	}
+	return r, nil
+}
+
+// Agents are all those that the nodes offer, in order.
+func (r Roster) Agents() (names []string) {
+	for _, agents := range r.Nodes {
+		names = append(names, agents...)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// Enlist returns the team with the nodes' agents, in place of any that have their names.
+func (r Roster) Enlist(team config.Team) config.Team {
+	for _, name := range r.Agents() {
+		profile, known := r.Profiles[name]
+		if local := team.Find(name); local != nil && !known {
+			profile = Profile{local.Description, local.Interactive}
+		}
+		team = append(slices.DeleteFunc(team, func(a *config.Agent) bool { return a.Name == name }), &config.Agent{
+			Name: name, Interactive: profile.Interactive,
+			Description: "(on another machine, with files of its own) " + cmp.Or(profile.Description, "Use it when the user asks for it."),
+		})
+	}
+	slices.SortFunc(team, func(a, b *config.Agent) int { return strings.Compare(a.Name, b.Name) })
+	return team
+}
+
+// updateRoster removes the file if change leaves no hub.
+func updateRoster(dir home.Home, change func(*Roster) error) error {
+	if err := dir.Create(); err != nil {
+		return err
+	}
+	lock := flock.New(dir.Nodes() + ".lock")
+	if err := lock.Lock(); err != nil {
+		return err
+	}
+	defer lock.Close()
+	r, err := LoadRoster(dir)
+	if err != nil {
+		return err
+	}
+	if r.Nodes == nil || r.Profiles == nil {
+		r.Nodes, r.Profiles = map[string][]string{}, map[string]Profile{}
+	}
+	if err := change(&r); err != nil {
+		return err
+	} else if r.Hub == "" {
+		return os.RemoveAll(dir.Nodes())
+	}
+	offered := r.Agents()
+	maps.DeleteFunc(r.Profiles, func(agent string, _ Profile) bool { return !slices.Contains(offered, agent) })
+	return home.Replace(dir.Nodes(), line(r))
+}
