@@ -79,7 +79,7 @@ export interface Page { items?: Item[]; whole?: boolean; more?: boolean; board?:
 export interface Frame extends Page { conversations?: Listing[]; drafts: Draft[]; fault?: string; gone?: boolean; reverted?: boolean }
 
 export interface Provider { name: string; local: boolean; url: string; usual: string; variables?: string[]; stored?: { fingerprint: string; ending: string }[] }
-export interface Agent { name: string; description: string; path?: string; text: string }
+export interface Agent { name: string; description: string; path?: string; origin?: string; text: string }
 export interface Grant { path: string; read_only: boolean; workspace?: string }
 
 export interface Settings {
