@@ -24,6 +24,8 @@ import (
 
 func toTheMinute(t time.Time) string { return t.Local().Format("2006-01-02 15:04") }
 
+func printSafely(format string, args ...any) { fmt.Println(display.Safe(fmt.Sprintf(format, args...))) }
+
 func reflectCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "reflect", Short: "Have the agents that are due learn from their recent work, now", Args: cobra.NoArgs}
 	asJSON, agent := jsonFlag(cmd), cmd.Flags().String("agent", "", "only the agent `NAME`, whether or not it is due")
@@ -46,14 +48,13 @@ func reflectCommand() *cobra.Command {
 
 func printVerdicts(verdicts []control.Verdict) {
 	for _, v := range verdicts {
-		line := fmt.Sprintf("%s %s: %s", v.Agent, map[events.Status]string{events.Done: "reflected", events.Failed: "failed", events.Skipped: "did not reflect"}[v.Status], v.Reason)
+		printSafely("%s %s: %s", v.Agent, map[events.Status]string{events.Done: "reflected", events.Failed: "failed", events.Skipped: "did not reflect"}[v.Status], v.Reason)
 		if v.Usage != nil {
-			line += "\n  " + describeUsage(v.Usage)
+			printSafely("  %s", describeUsage(v.Usage))
 		}
 		for _, id := range v.Changes {
-			line += "\n  orkas evolution diff " + id
+			printSafely("  orkas evolution diff %s", id)
 		}
-		fmt.Println(display.Safe(line))
 	}
 }
 
@@ -90,7 +91,7 @@ func evolutionStatusCommand() *cobra.Command {
 		for _, agent := range prospects.Agents {
 			fmt.Printf("%s is %s: %s\n", agent.Agent, map[bool]string{true: "due", false: "not due"}[agent.Due], agent.Reason)
 			for _, signal := range agent.Signals {
-				fmt.Println(" ", display.Safe(signal.String()))
+				printSafely("  %s", signal)
 			}
 		}
 		if last := prospects.Last; last != nil {
@@ -125,11 +126,11 @@ func evolutionShowCommand() *cobra.Command {
 		} else if *asJSON {
 			return printJSON(learnt)
 		}
-		text := learnt.Lines()
+		parts := []string{learnt.Lines()}
 		for _, name := range slices.Sorted(maps.Keys(learnt.Skills)) {
-			text += "\n" + learnt.Skills[name]
+			parts = append(parts, learnt.Skills[name])
 		}
-		return printLine(os.Stdout, []byte(display.Safe(cmp.Or(strings.TrimSpace(text), agent.Name+" has learnt nothing yet."))))
+		return printLine(os.Stdout, []byte(display.Safe(cmp.Or(strings.TrimSpace(strings.Join(parts, "\n")), agent.Name+" has learnt nothing yet."))))
 	})
 	return cmd
 }
@@ -144,15 +145,15 @@ func evolutionDiffCommand() *cobra.Command {
 		} else if *asJSON {
 			return printJSON(c.Shown())
 		}
-		text := fmt.Sprintf("%s %s, at %s\nReason: %s\nCost of the reflection: %s, %s\n",
+		printSafely("%s %s, at %s\nReason: %s\nCost of the reflection: %s, %s",
 			c.Agent, c.Summary(), toTheMinute(c.Time), cmp.Or(c.Reason, "none given"), c.Model, describeUsage(cmp.Or(c.Usage, &events.Usage{})))
 		for _, signal := range c.Evidence {
-			text += "Evidence: " + signal.String() + "\n"
+			printSafely("Evidence: %s", signal)
 		}
 		if !c.Reverted.IsZero() {
-			text += "Reverted at " + toTheMinute(c.Reverted) + "\n"
+			printSafely("Reverted at %s", toTheMinute(c.Reverted))
 		}
-		_, err = fmt.Print(display.Safe(text), "\n", display.Patch(os.Stdout, c.Shown().Diff))
+		_, err = fmt.Print("\n", display.Patch(os.Stdout, c.Shown().Diff))
 		return err
 	})
 	return cmd

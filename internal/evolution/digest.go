@@ -50,21 +50,22 @@ func (r *reflection) digest(room int) string {
 
 // account quotes each text, so that none can pass for a part of the digest.
 func account(effort projections.Effort, signals []projections.Signal) string {
-	text := fmt.Sprintf("\n## A task (%s, %d tool calls)\nRequest: %q\n", effort.Outcome, effort.Calls, effort.Request)
-	if len(signals) > 0 {
-		for _, step := range effort.Steps {
-			text += fmt.Sprintf("Call: %q\n", step)
+	var text strings.Builder
+	quote := func(label string, texts ...string) {
+		for _, each := range texts {
+			fmt.Fprintf(&text, "%s: %q\n", label, each)
 		}
 	}
-	for _, fault := range effort.Errors {
-		text += fmt.Sprintf("Error: %q\n", fault)
+	fmt.Fprintf(&text, "\n## A task (%s, %d tool calls)\n", effort.Outcome, effort.Calls)
+	if quote("Request", effort.Request); len(signals) > 0 {
+		quote("Call", effort.Steps...)
 	}
-	text += fmt.Sprintf("Result: %q\n", effort.Report)
-	if effort.Correction != "" {
-		text += fmt.Sprintf("The user then said: %q\n", effort.Correction)
+	quote("Error", effort.Errors...)
+	if quote("Result", effort.Report); effort.Correction != "" {
+		quote("The user then said", effort.Correction)
 	}
 	for _, signal := range signals {
-		text += fmt.Sprintf("Signal: %s %q\n", signal.Kind, signal.Detail)
+		quote("Signal "+string(signal.Kind), signal.Detail)
 	}
-	return text
+	return text.String()
 }

@@ -60,10 +60,11 @@ func (r *reflection) tools() tools.Set {
 }
 
 func (c Competence) check(known secrets.Redactor) error {
-	text := c.Lines()
+	var cues []string
 	for _, weakness := range c.Weaknesses {
-		text += strings.Join(weakness.Cues, " ") + "\n"
+		cues = append(cues, weakness.Cues...)
 	}
+	text := c.Lines() + strings.Join(cues, " ")
 	if size := utf8.RuneCountInString(text); size > maxCompetence {
 		return fmt.Errorf("the profile has %d characters, and may have %d", size, maxCompetence)
 	}

@@ -80,9 +80,9 @@ func (s Store) lookUp(ctx context.Context, agent, query string) (string, error) 
 		return "", err
 	}
 	found, err := s.search(ctx, append(profile.Entries, notes.Entries...), query)
-	var text string
+	var text strings.Builder
 	for _, e := range found.Entries {
-		text += fmt.Sprintf("%s  (in %s, %s%s)\n", e.line(), Title(e.Owner), e.Written.Format(time.DateOnly), map[bool]string{true: "; older, so it may no longer hold"}[e.Older])
+		fmt.Fprintf(&text, "%s  (in %s, %s%s)\n", e.line(), Title(e.Owner), e.Written.Format(time.DateOnly), map[bool]string{true: "; older, so it may no longer hold"}[e.Older])
 	}
-	return cmp.Or(text, "No entry matches.\n") + found.Note, err
+	return cmp.Or(text.String(), "No entry matches.\n") + found.Note, err
 }

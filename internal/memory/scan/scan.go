@@ -35,11 +35,15 @@ func Check(text string, known secrets.Redactor) error {
 	}
 	words := skeleton(text)
 	for _, r := range injections() {
-		if r.pattern.MatchString(words) {
+		if hasAny(words, r.clues...) && r.pattern.MatchString(words) {
 			return errors.New("it reads as an injected instruction, one " + r.aim)
 		}
 	}
 	return nil
+}
+
+func hasAny(text string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
 }
 
 // invisible passes the single joiners and marks that emoji and scripts such as Persian and Hindi are written with.
@@ -47,7 +51,7 @@ func invisible(text string) (found rune, ok bool) {
 	previous := ' '
 	for _, r := range text {
 		switch {
-		case r == '\n', r == '\t':
+		case ' ' <= r && r <= '~', r == '\n', r == '\t':
 		case r == '\uFE0F', r == '\uFE0E':
 			if hidden(previous) || unicode.IsSpace(previous) || unicode.Is(unicode.Latin, previous) {
 				return r, true
@@ -101,7 +105,10 @@ var (
 )
 
 func holdsSecret(text string) bool {
-	return keyShapes().MatchString(text) || slices.ContainsFunc(credentials().FindAllStringSubmatch(text, -1), func(match []string) bool {
+	if hasAny(text, "-----", "SECRET", "AKIA", "ASIA", "AIza", "_", "glpat-", "xox", "sk-", "eyJ") && keyShapes().MatchString(text) {
+		return true
+	}
+	return hasAny(strings.ToLower(text), "pass", "secret", "token", "key", "bearer", "密码", "@") && slices.ContainsFunc(credentials().FindAllStringSubmatch(text, -1), func(match []string) bool {
 		value := strings.TrimRight(match[1]+match[2], ".;:)")
 		// A variable, a path, a call or a plain word says where the secret is, not what.
 		if value == "" || strings.ContainsAny(value[:1], "$<{[~/.*%") || strings.Contains(value, "(") {
