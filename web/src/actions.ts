@@ -1,11 +1,11 @@
 import { Download, FileDiff, FolderOpen, GitFork, History, Pencil, Settings, SquarePen, Trash2, Users, type IconNode } from 'lucide'
 import { download, onPhone, send } from './api'
 import { travel } from './live'
-import { attempt, here, state, update, type State } from './store'
+import { attempt, here, listing, state, update, type State } from './store'
 
 export interface Choice { label: string; hint?: string; icon?: IconNode; run: () => void }
 
-export function newConversation(workspace = state.live.board?.workspace || state.workspace) {
+export function newConversation(workspace = listing()?.workspace || state.workspace) {
   update({ workspace })
   location.hash = 'new'
 }

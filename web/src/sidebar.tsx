@@ -21,8 +21,8 @@ export function Sidebar() {
     <div class="groups">{[...new Set(conversations.map(each => each.workspace))].map(workspace => {
       const own = conversations.filter(each => each.workspace === workspace)
       return <div key={workspace}>
-        <div class="group"><span class="grow clip" title={workspace}>{baseName(workspace)}</span>
-          <IconButton icon={Plus} label={`New conversation in ${baseName(workspace)}`} onClick={() => newConversation(workspace)} /></div>
+        <div class="group"><span class="grow clip" title={workspace}>{baseName(workspace) || 'From other devices'}</span>
+          {workspace && <IconButton icon={Plus} label={`New conversation in ${baseName(workspace)}`} onClick={() => newConversation(workspace)} />}</div>
         {rows(own.slice(0, recent))}
         {own.length > recent && <Fold summary={`${own.length - recent} older`}>{rows(own.slice(recent))}</Fold>}
       </div>
