@@ -91,7 +91,7 @@ func (x *exchange) Do(request *http.Request) (*http.Response, error) {
 			abort(&Error{Class: Network, Message: "the provider sent nothing for " + x.silence.String()})
 		}),
 	}
-	response, err := sendOnLiveConnection(ctx, request)
+	response, err := sendOnLiveConnection(ctx, x.endpoint.client(), request)
 	if err != nil {
 		body.source = http.NoBody
 		defer body.Close()
@@ -125,14 +125,14 @@ func (x *exchange) Do(request *http.Request) (*http.Response, error) {
 
 // sendOnLiveConnection sends a request again if the connection that was kept for it
 // turns out to be closed, as llama.cpp's is just after a stream. net/http does that for no POST.
-func sendOnLiveConnection(ctx context.Context, request *http.Request) (*http.Response, error) {
+func sendOnLiveConnection(ctx context.Context, client *http.Client, request *http.Request) (*http.Response, error) {
 	const tries = 3
 	for try := 1; ; try++ {
 		var reused atomic.Bool
 		trace := &httptrace.ClientTrace{GotConn: func(c httptrace.GotConnInfo) { reused.Store(c.Reused) }}
 		attempt := request.WithContext(httptrace.WithClientTrace(ctx, trace))
 		attempt.Body, _ = request.GetBody() // it is in memory
-		response, err := httpClient.Do(attempt)
+		response, err := client.Do(attempt)
 		if err == nil || !reused.Load() || ctx.Err() != nil || try == tries {
 			return response, err
 		}

@@ -3,6 +3,7 @@ package providers
 
 import (
 	"context"
+	"net/http"
 	"net/url"
 	"time"
 
@@ -92,6 +93,8 @@ type Endpoint struct {
 	Model   string
 	BaseURL string
 	Proxy   *url.URL
+	// Client is nil unless the server is checked by other than the system's authorities. See Trusting.
+	Client *http.Client
 	// Facts may take a moment the first time, so a wire asks only when it must know.
 	Facts func() Facts
 }

@@ -104,7 +104,7 @@ func (e Endpoint) get(ctx context.Context, key, address string) (list modelList,
 	} else if key != "" {
 		request.Header.Set("Authorization", "Bearer "+key)
 	}
-	response, err := httpClient.Do(request)
+	response, err := e.client().Do(request)
 	if unreached, ok := errors.AsType[*url.Error](err); ok {
 		return list, &Error{Class: Network, Message: "cannot reach it (" + unreached.Err.Error() + ")"}
 	}

@@ -31,7 +31,7 @@ func hubCommands() []*cobra.Command {
 	cmd.Flags().StringVar(&o.CertFile, "tls-cert", "", "a certificate, as PEM (default one of the hub's own, which its URLs pin)")
 	cmd.Flags().StringVar(&o.KeyFile, "tls-key", "", "that certificate's key")
 	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
-	asJSON := jsonFlag(cmd)
+	asJSON, models := jsonFlag(cmd), addModelFlags(cmd)
 	cmd.RunE = withHubFolder(func(ctx context.Context, folder hub.Folder, _ []string) error {
 		ctx, release := untilInterrupted(ctx)
 		defer release()
@@ -40,15 +40,21 @@ func hubCommands() []*cobra.Command {
 		if err != nil {
 			return err
 		}
+		defer models.settle()
 		defer h.Close()
-		if err := printHubURL(folder, hub.Owner, *asJSON); err != nil {
+		if err := models.offer(h, o); err != nil {
+			return err
+		} else if err := printHubURL(folder, hub.Owner, *asJSON); err != nil {
 			return err
 		}
 		note("The hub is running. That URL is its owner's, and a secret: give it to `orkas sync init` or `orkas node connect`.")
+		if models.url != "" {
+			note("Models are served at " + models.url + ". Each user runs `orkas login` with their URL.")
+		}
 		<-ctx.Done()
 		return nil
 	})
-	cmd.AddCommand(hubUserCommand())
+	cmd.AddCommand(hubUserCommand(), hubQuotaCommand())
 	return []*cobra.Command{cmd}
 }
 

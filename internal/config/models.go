@@ -37,6 +37,9 @@ func (s *Services) Choose(ctx context.Context, asked string) (string, error) {
 		return name, nil
 	}
 	for _, provider := range s.SetUp() {
+		if provider == Managed && s.Login().BaseURL != "" { // every hub has it, and one that is down should say so
+			return Managed + "/default", nil
+		}
 		models, _ := s.Models(ctx, provider) // the next may do
 		if i := slices.IndexFunc(models, func(m providers.Listed) bool { return !m.Embeds }); i >= 0 {
 			return provider + "/" + models[i].Model, nil

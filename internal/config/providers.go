@@ -17,7 +17,7 @@ import (
 // ErrNoKey is the cause for a provider that is known, and needs a key that is not set.
 var ErrNoKey = errors.New("no key is set")
 
-// Providers lists the presets, and then those that only the file has.
+// Providers lists the presets, then those that only the file has, and then a hub's.
 func (s *Services) Providers() (names []string) {
 	for _, preset := range providers.Presets {
 		names = append(names, preset.Name)
@@ -26,6 +26,9 @@ func (s *Services) Providers() (names []string) {
 		if !slices.Contains(names, name) {
 			names = append(names, name)
 		}
+	}
+	if s.Login().BaseURL != "" {
+		names = append(names, Managed)
 	}
 	return names
 }
@@ -38,6 +41,8 @@ func (s *Services) address(name string) string {
 	set := s.env.Get(providers.FindPreset(name).URLEnv)
 	if name == providers.Ollama && set != "" {
 		set = ollamaURL(set)
+	} else if name == Managed {
+		set = s.Login().BaseURL
 	}
 	return strings.TrimRight(cmp.Or(set, s.config.Providers[name].BaseURL), "/")
 }
@@ -103,7 +108,9 @@ func (s *Services) Secrets() (keys []providers.Key) {
 func (s *Services) Provider(name string) (c providers.Candidate, err error) {
 	preset, set, address := providers.FindPreset(name), s.config.Providers[name], s.address(name)
 	c.BaseURL, c.Vendor = cmp.Or(address, preset.BaseURL), preset.Name
-	if c.BaseURL == "" {
+	if c.BaseURL == "" && name == Managed {
+		return c, ErrLoggedOut
+	} else if c.BaseURL == "" {
 		return c, fmt.Errorf("unknown provider %q: use one of %s, or add [providers.%s] with a base_url to %s",
 			name, strings.Join(s.Providers(), ", "), name, s.config.path)
 	}
@@ -128,6 +135,10 @@ func (s *Services) Provider(name string) (c providers.Candidate, err error) {
 	c.Keys, c.KeyHelp = s.keys(name, variables), "run `orkas key add "+name+"`"
 	if len(variables) > 0 {
 		c.KeyHelp = fmt.Sprintf("set %s to a valid key, or %s", strings.Join(variables, " or "), c.KeyHelp)
+	}
+	if name == Managed && set.BaseURL == "" {
+		login := s.Login()
+		c.Client, c.KeyHelp = providers.Trusting(login.Pin+login.CA, login.TLSConfig()), "ask the hub's operator; `orkas login` shows how your login stands"
 	}
 	if len(c.Keys) == 0 {
 		// A server of the user's own may need no key, unless the file names one for it.

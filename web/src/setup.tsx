@@ -1,9 +1,10 @@
 import type { ComponentChildren } from 'preact'
 import { useState } from 'preact/hooks'
 import { get, send } from './api'
+import { HubLogin } from './screens/managed'
 import { loadSettings, update } from './store'
 import type { Provider, Settings } from './types'
-import { Problem, Status, useLoaded, useWork } from './widgets'
+import { Fold, Problem, Status, useLoaded, useWork } from './widgets'
 
 interface Folders { path: string; problem: string; completions: string[] }
 interface Trial { verdict: 'ok' | 'warn' | 'fail'; detail: string; model: string; models?: string[] }
@@ -93,4 +94,5 @@ export const FirstRun = ({ settings }: { settings: Settings }) => <main class="a
   <ProviderForm providers={settings.providers ?? []} verb="Start" first check={async ({ folder }) => update({ workspace: await checkFolder(folder) })}>
     <FolderInput label="Workspace" initial={settings.workspace} />
   </ProviderForm>
+  <Fold summary="Or log in to a hub, and use its model"><HubLogin /></Fold>
 </div></main>
