@@ -24,10 +24,10 @@ func (s *sitting) equip() {
 		AllowedHosts: s.config.Web.AllowHosts, Search: search, Withhold: s.terms.Redactor.Pairs(),
 		GlobalIgnore: filepath.Join(cmp.Or(s.environ.Get("XDG_CONFIG_HOME"), filepath.Join(s.environ.UserHome(), ".config")), "git", "ignore"),
 	}
-	if s.config.ImageModel == "" {
+	if s.services.ImageModel() == "" {
 		return
 	}
-	painter, err := s.services.Candidate(s.config.ImageModel)
+	painter, err := s.services.Candidate(s.services.ImageModel())
 	if s.warn(err); err == nil {
 		s.toolServices.Draw = func(ctx context.Context, prompt string) (events.Image, error) {
 			return providers.WithKeys(painter, func(key string) (events.Image, error) {
