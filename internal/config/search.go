@@ -1,5 +1,10 @@
 package config
 
+import (
+	"cmp"
+	"path/filepath"
+)
+
 // Search is the [search] table.
 type Search struct {
 	// EmbeddingModel is sent every text that is searched. No other model ever stands in for it.
@@ -15,3 +20,8 @@ func (s Search) validate() (field, cause string) {
 
 // EmbeddingModel is the model that the user has chosen for search, if any.
 func (s *Services) EmbeddingModel() string { return s.config.Search.EmbeddingModel }
+
+// GlobalIgnore is the path of the user's own ignore file for git.
+func (e Environ) GlobalIgnore() string {
+	return filepath.Join(cmp.Or(e.Get("XDG_CONFIG_HOME"), filepath.Join(e.UserHome(), ".config")), "git", "ignore")
+}

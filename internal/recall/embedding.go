@@ -14,6 +14,8 @@ const (
 	batchPatience  = 5 * time.Minute
 	// A pass that is rate-limited waits for firstPause, then twice as long each time, and gives up past lastPause.
 	firstPause, lastPause = time.Second, 2 * time.Minute
+	// A question waits up to backlogPatience for vectors if no more than smallBacklog passages lack one.
+	smallBacklog, backlogPatience = 256, 5 * time.Second
 )
 
 // pass gives a vector to each passage that lacks one.
@@ -21,7 +23,7 @@ type pass struct {
 	model  string
 	cancel context.CancelFunc
 	done   chan struct{}
-	// over and err are guarded by the index's mu.
+	// over and err are guarded by the index's mu. Until the pass embeds something, err is that of the one before.
 	over bool
 	err  error
 }
@@ -42,7 +44,8 @@ func (x *Index) Embed(e *Embedder) <-chan struct{} {
 	if e != nil && x.embedding.running() && x.embedding.model == e.Model {
 		return x.embedding.done
 	}
-	x.embedding.stop()
+	previous := x.embedding
+	previous.stop()
 	x.embedding = nil
 	done := make(chan struct{})
 	if e == nil || x.closed {
@@ -51,7 +54,9 @@ func (x *Index) Embed(e *Embedder) <-chan struct{} {
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	p := &pass{model: e.Model, cancel: cancel, done: done}
-	x.embedding = p
+	if x.embedding = p; previous != nil && previous.model == p.model {
+		p.err = previous.err
+	}
 	go func() {
 		defer close(done)
 		defer cancel()
@@ -80,7 +85,9 @@ func (x *Index) nextFor(p *pass, err error) (lacking []position) {
 			listed[at.key()], lacking = true, append(lacking, at)
 		}
 	}
-	p.over, p.err = len(lacking) == 0, err
+	if p.over = len(lacking) == 0; p.over {
+		p.err = err
+	}
 	return lacking
 }
 
@@ -96,7 +103,7 @@ func (x *Index) embedBatch(ctx context.Context, e *Embedder, batch []position) e
 	if err != nil || ctx.Err() != nil {
 		return errors.Join(err, ctx.Err())
 	}
-	// The first is the probe's.
+	x.embedding.err = nil
 	if err := x.vectors.adopt(e.Model, units[0]); err != nil {
 		return x.explain(err)
 	}
@@ -142,25 +149,40 @@ func patiently(ctx context.Context, e *Embedder, texts []string) ([][]float32, e
 
 // Coverage is how far an index has got with its vectors.
 type Coverage struct {
-	Passages int `json:"passages"`
-	Embedded int `json:"embedded"`
+	Passages, Embedded int
 	// Problem is why the latest pass stopped short.
-	Problem string `json:"problem,omitempty"`
+	Problem string
 }
 
-// Coverage counts the passages, and those that have a vector from the named model.
-func (x *Index) Coverage(model string) (c Coverage) {
+// Await is Embed for someone who is waiting: it returns soon, with how far the work has got.
+func (x *Index) Await(ctx context.Context, e *Embedder) Coverage {
+	c := x.coverage(e)
+	if e == nil || c.Embedded == c.Passages {
+		return c
+	}
+	if done := x.Embed(e); c.Passages-c.Embedded <= smallBacklog {
+		select {
+		case <-done:
+		case <-ctx.Done():
+		case <-time.After(backlogPatience):
+		}
+		return x.coverage(e)
+	}
+	return c
+}
+
+func (x *Index) coverage(e *Embedder) (c Coverage) {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
-	current := x.vectors.madeBy(model)
+	current := e != nil && x.vectors.madeBy(e.Model)
 	for at := range passagesIn(x.segments, nil) {
 		c.Passages++
 		if _, have := x.vectors.slots[at.key()]; have && current {
 			c.Embedded++
 		}
 	}
-	if p := x.embedding; p != nil && p.err != nil && p.model == model {
-		c.Problem = p.err.Error()
+	if p := x.embedding; p != nil && p.err != nil && c.Embedded < c.Passages {
+		c.Problem = "Embedding with " + p.model + " failed: " + p.err.Error()
 	}
 	return c
 }

@@ -126,6 +126,9 @@ func (x *Index) Put(sources ...Source) error {
 
 // Delete removes sources, and leaves nothing of any version of them in the index's files.
 func (x *Index) Delete(names ...string) error {
+	if len(names) == 0 {
+		return nil
+	}
 	doomed := map[string]bool{}
 	for _, name := range names {
 		doomed[name] = true

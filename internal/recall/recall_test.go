@@ -148,7 +148,7 @@ func TestDeleteLeavesNoBytes(t *testing.T) {
 	}
 	before := traces()
 	check(t, x.Delete("doomed"))
-	if c := x.Coverage("m"); before != 2 || traces() != 0 || c.Embedded != 8 {
+	if c := x.coverage(&Embedder{Model: "m"}); before != 2 || traces() != 0 || c.Embedded != 8 {
 		t.Errorf("%d traces before and %d after, with %+v", before, traces(), c)
 	}
 }
@@ -221,7 +221,7 @@ func TestEmbeddingOutlastsLongTextsAndRateLimits(t *testing.T) {
 			}
 			return inner.Embed(ctx, texts)
 		}})
-		if c := x.Coverage("m"); c != (Coverage{Passages: 3, Embedded: 3}) {
+		if c := x.coverage(&Embedder{Model: "m"}); c != (Coverage{Passages: 3, Embedded: 3}) {
 			t.Errorf("got %+v", c)
 		}
 	})

@@ -20,8 +20,6 @@ const (
 	fused, rankOffset = 100, 60
 
 	queryPatience = 15 * time.Second
-	// A search waits up to backlogPatience for its vectors if no more than smallBacklog passages lack one.
-	smallBacklog, backlogPatience = 256, 5 * time.Second
 )
 
 // The channels that may find a passage.
@@ -39,6 +37,19 @@ type Query struct {
 	Only func(source string) bool
 	// Unfinished is set while the last word is still being typed.
 	Unfinished bool
+}
+
+// Check refuses a query that is empty or past the limits.
+func (q Query) Check() error {
+	switch {
+	case strings.TrimSpace(q.Text) == "":
+		return errors.New("the query is empty: say what to look for")
+	case len(q.Text) > maxQueryBytes:
+		return fmt.Errorf("the query is longer than %d bytes: shorten it", maxQueryBytes)
+	case q.Limit < 0 || q.Limit > MaxLimit:
+		return fmt.Errorf("the limit must be from 1 to %d", MaxLimit)
+	}
+	return nil
 }
 
 // Hit is a passage that was found.
@@ -60,13 +71,8 @@ type Result struct {
 
 // Search asks both channels, or the one that works. It also sets e to work on the passages that lack vectors.
 func (x *Index) Search(ctx context.Context, q Query, e *Embedder) (Result, error) {
-	switch {
-	case strings.TrimSpace(q.Text) == "":
-		return Result{}, errors.New("the query is empty: say what to look for")
-	case len(q.Text) > maxQueryBytes:
-		return Result{}, fmt.Errorf("the query is longer than %d bytes: shorten it", maxQueryBytes)
-	case q.Limit < 0 || q.Limit > MaxLimit:
-		return Result{}, fmt.Errorf("the limit must be from 1 to %d", MaxLimit)
+	if err := q.Check(); err != nil {
+		return Result{}, err
 	}
 	unit, note := x.prepare(ctx, q.Text, e)
 	result, err := x.rank(q, unit)
@@ -95,19 +101,8 @@ func (x *Index) prepare(ctx context.Context, query string, e *Embedder) (unit []
 	if err != nil {
 		return nil, fmt.Sprintf("Searched by keywords only, because embedding with %s failed: %s", e.Model, err)
 	}
-	c := x.Coverage(e.Model)
-	if c.Embedded < c.Passages {
-		if done := x.Embed(e); c.Passages-c.Embedded <= smallBacklog {
-			select {
-			case <-done:
-			case <-ctx.Done():
-			case <-time.After(backlogPatience):
-			}
-			c = x.Coverage(e.Model)
-		}
-	}
-	if c.Embedded < c.Passages {
-		note = fmt.Sprintf("Searched all by keywords, and %d of %d passages by meaning: %s", c.Embedded, c.Passages, cmp.Or(c.Problem, "the rest are being embedded."))
+	if c := x.Await(ctx, e); c.Embedded < c.Passages {
+		note = fmt.Sprintf("Searched all by keywords, and %d of %d passages by meaning. %s", c.Embedded, c.Passages, cmp.Or(c.Problem, "The rest are being embedded."))
 	}
 	return units[1], note
 }
@@ -175,4 +170,21 @@ func Rank(ctx context.Context, texts []string, q Query, e *Embedder) (order []in
 		order = append(order, i)
 	}
 	return order, result.Note, err
+}
+
+// Passages returns those of a source, in order.
+func (x *Index) Passages(name string) (passages []Passage, err error) {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	source := x.sources[name]
+	if source == nil {
+		return nil, nil
+	}
+	passages = make([]Passage, source.end-source.first)
+	for i := range passages {
+		if passages[i], err = source.segment.passage(source.first + i); err != nil {
+			return nil, err
+		}
+	}
+	return passages, nil
 }

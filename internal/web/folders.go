@@ -10,15 +10,20 @@ import (
 
 const maxFolders = 200
 
-// realFolder returns the folder that a typed path leads to.
-func (s *server) realFolder(typed string) (string, error) {
+// typedPath makes a path absolute as a shell in the workspace would.
+func (s *server) typedPath(typed string) string {
 	path := strings.TrimSpace(typed)
 	if path == "~" || strings.HasPrefix(path, "~/") {
 		path = s.Environ.UserHome() + path[1:]
 	} else if !filepath.IsAbs(path) {
 		path = filepath.Join(s.Workspace, path)
 	}
-	path, err := filepath.EvalSymlinks(path)
+	return path
+}
+
+// realFolder returns the folder that a typed path leads to.
+func (s *server) realFolder(typed string) (string, error) {
+	path, err := filepath.EvalSymlinks(s.typedPath(typed))
 	if info, statErr := os.Stat(path); err != nil || statErr != nil || !info.IsDir() {
 		return "", fmt.Errorf("%s is not a folder: give the path of one that exists", typed)
 	}

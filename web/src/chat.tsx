@@ -4,6 +4,7 @@ import { memo } from 'preact/compat'
 import { useEffect, useErrorBoundary, useLayoutEffect, useRef, useState } from 'preact/hooks'
 import { ChatItem, DraftBubble, voice } from './items'
 import { loadOlder, trim } from './live'
+import { useSought } from './sought'
 import { attempt, listing, shown, useStore } from './store'
 import type { Item } from './types'
 import { IconButton, Problem, Status } from './widgets'
@@ -13,7 +14,7 @@ const nearEnd = 40, nearTop = 800
 
 export function Chat() {
   useStore('live', 'past', 'moment')
-  const { items, more } = shown()
+  const { items, more } = shown(), sought = useSought()
   const scroller = useRef<HTMLDivElement>(null), column = useRef<HTMLDivElement>(null)
   const place = useRef({ following: true, top: 0, height: 0, first: 0, loading: false }).current
   const [away, setAway] = useState(false)
@@ -46,6 +47,15 @@ export function Chat() {
     }
     place.first = first
   }, [items])
+  // Older messages are loaded until the one that a search found is there.
+  useLayoutEffect(() => {
+    if (!sought || sought.shown || !items.length) return
+    place.following = false
+    if (more && items[0]!.id > sought.seq) return attempt(loadOlder())
+    sought.shown = true
+    column.current!.querySelector('.sought + *')?.scrollIntoView({ block: 'start' })
+    scrolled()
+  }, [items, sought])
   useEffect(() => {
     const observer = new ResizeObserver(() => { if (place.following) toEnd() })
     observer.observe(column.current!)
@@ -59,7 +69,7 @@ export function Chat() {
     <div class="scroller" ref={scroller} onScroll={scrolled} onClick={clicked} tabIndex={0} role="region" aria-label="Messages">
       <div class="column" ref={column}>
         {more && <button class="older" onClick={() => { place.following = false; older() }}>Show earlier messages</button>}
-        <Items items={items} />
+        <Items items={items} marked={sought && items.findLast(item => item.id <= sought.seq)} />
         <Drafts after={items.at(-1)} />
       </div>
     </div>
@@ -67,8 +77,10 @@ export function Chat() {
   </div>
 }
 
-const Items = memo(({ items }: { items: Item[] }) => <>{items.map((item, i) =>
-  <Contained key={item.id}><ChatItem item={item} continued={follows(item, items[i - 1])} /></Contained>)}</>)
+const Items = memo(({ items, marked }: { items: Item[]; marked?: Item }) => <>{items.map((item, i) =>
+  <Contained key={item.id}>
+    {item === marked && <span class="sought" hidden />}<ChatItem item={item} continued={follows(item, items[i - 1])} />
+  </Contained>)}</>)
 
 /** Keeps what cannot be drawn from taking the page with it. */
 function Contained({ children }: { children: ComponentChildren }) {

@@ -16,7 +16,12 @@ export const LinkBase = createContext('')
 /** A line, with a column or a last line, as in a.go:3:7. */
 const position = /:\d+([:-]\d+)?$/
 
-function unescaped(escapes: string) {
+/** What parts the file from the place in a link to the knowledge base. */
+export const citedAt = '#at='
+
+export const unescaped = (text: string) => text.replace(/(%[\da-f]{2})+/gi, decoded)
+
+function decoded(escapes: string) {
   try {
     return decodeURIComponent(escapes)
   } catch {
@@ -25,13 +30,14 @@ function unescaped(escapes: string) {
 }
 
 function FileLink({ href, children }: { href: string; children: ComponentChildren }) {
-  const base = useContext(LinkBase), path = href.replace(/#.*/, '').replace(position, '').replace(/(%[\da-f]{2})+/gi, unescaped)
+  const base = useContext(LinkBase), path = unescaped(href.replace(/#.*/, '').replace(position, ''))
   const folder = path.startsWith('/') ? '' : base.slice(0, Math.max(base.lastIndexOf('/'), base.lastIndexOf('\\')) + 1)
   return <button type="button" class="link" title={href} onClick={() => preview(folder + path.replace(/^\.\//, ''))}>{children}</button>
 }
 
 function link(href: string, label: ComponentChildren) {
   if (/^(https?:\/\/|mailto:)/i.test(href)) return <a href={href} title={href} target="_blank" rel="noopener noreferrer">{label}</a>
+  if (href.indexOf(citedAt) > 0) return <button type="button" class="link" title={unescaped(href)} onClick={() => preview(href)}>{label}</button>
   if (/^([a-z][\w+-]*:|\/\/|#|$)/i.test(href)) return label
   return <FileLink href={href}>{label}</FileLink>
 }

@@ -1,27 +1,33 @@
-import { Check, MessageSquare } from 'lucide'
+import { Check, MessageSquare, TextSearch } from 'lucide'
 import type { ComponentChildren } from 'preact'
-import { useLayoutEffect, useState } from 'preact/hooks'
+import { useEffect, useLayoutEffect, useState } from 'preact/hooks'
 import { anywhere, newConversation, onConversation, views, type Choice } from './actions'
 import { get, send } from './api'
+import { Citation } from './citation'
 import { baseName } from './format'
+import { citedAt } from './markdown'
 import { Preview } from './preview'
 import { SettingsDialog } from './settings'
 import { FolderInput, checkFolder } from './setup'
+import { seek } from './sought'
 import { command, here, keepChoice, state, useStore } from './store'
 import { Dialog, Icon, Problem, closeOverlay, composing, useLoaded, useWork } from './widgets'
 
-const maxChoices = 100
+const maxChoices = 100, typingPauseMs = 200
+
+/** What the server found for some words, to be offered below the choices that are at hand. */
+interface Further { typed: string; choices: Choice[]; note?: string }
 
 export function Overlays() {
   const { overlay, conversations, live: { board }, budget } = useStore('overlay', 'conversations', 'live', 'budget')
   switch (overlay?.kind) {
     case undefined: return null
     case 'settings': return <SettingsDialog />
-    case 'file': return <Preview key={overlay.path} path={overlay.path} />
+    case 'file': return overlay.path.includes(citedAt) ? <Citation key={overlay.path} href={overlay.path} /> : <Preview key={overlay.path} path={overlay.path} />
     case 'model': return <ModelPicker />
     case 'menu': return <Dialog key="menu" title="This conversation" kind="menu">{onConversation.map((choice, i) =>
       <button class="entry" autofocus={i === 0} onClick={() => choose(choice)}><Icon of={choice.icon!} />{choice.label}</button>)}</Dialog>
-    case 'palette': return <Picker title="Search conversations and commands" choices={() => [...anywhere, ...board?.head ? [...views, ...onConversation] : [],
+    case 'palette': return <Picker title="Search conversations and commands" search={messages} choices={() => [...anywhere, ...board?.head ? [...views, ...onConversation] : [],
       ...conversations.map(each => ({ label: each.title, hint: baseName(each.workspace), icon: MessageSquare, run: () => { location.hash = each.id } }))]} />
     case 'rename': return <Prompt key="rename" title="Rename" verb="Rename" act={({ text }) => command('rename', { text })}>
       <input name="text" aria-label="Title" defaultValue={board?.title} required autofocus autocomplete="off" onFocus={event => event.currentTarget.select()} />
@@ -61,9 +67,29 @@ function ModelPicker() {
     .map(model => ({ label: model, icon: model === current ? Check : [], run: () => keepChoice({ model }) }))} />
 }
 
-function Picker({ title, choices }: { title: string; choices: (typed: string) => Choice[] }) {
+async function messages(typed: string): Promise<Further> {
+  const { hits = [], note } = await get<{ hits?: { conversation: string; seq: number; title: string; excerpt: string }[]; note?: string }>(
+    'search', { q: typed, unfinished: typed.endsWith(' ') ? 0 : 1 })
+  return { typed, note, choices: hits.map(hit => ({ label: hit.excerpt, hint: hit.title, icon: TextSearch, run: () => seek(hit.conversation, hit.seq) })) }
+}
+
+/** Searches once the typing has paused. */
+function useFurther(typed: string, search?: (typed: string) => Promise<Further>) {
+  const [paused, setPaused] = useState('')
+  useEffect(() => {
+    const timer = setTimeout(() => setPaused(typed), typingPauseMs)
+    return () => clearTimeout(timer)
+  }, [typed])
+  const { value, problem } = useLoaded(async () => paused.trim() ? search?.(paused) : undefined, [paused])
+  const further = value?.typed === typed ? value : undefined
+  return { further, problem, searching: search && !!typed.trim() && !further && !problem }
+}
+
+function Picker({ title, choices, search }: { title: string; choices: (typed: string) => Choice[]; search?: (typed: string) => Promise<Further> }) {
   const [typed, setTyped] = useState(''), [picked, setPicked] = useState(0), words = typed.toLowerCase().split(/\s+/)
-  const found = choices(typed.trim()).filter(({ label, hint = '' }) => words.every(word => `${label} ${hint}`.toLowerCase().includes(word))).slice(0, maxChoices)
+  const { further, problem, searching } = useFurther(typed, search)
+  const atHand = choices(typed.trim()).filter(({ label, hint = '' }) => words.every(word => `${label} ${hint}`.toLowerCase().includes(word))).slice(0, maxChoices)
+  const found = [...atHand, ...further?.choices ?? []]
   useLayoutEffect(() => { document.getElementById(`choice-${picked}`)?.scrollIntoView({ block: 'nearest' }) }, [picked])
   const key = (event: KeyboardEvent) => {
     const step = { ArrowDown: 1, ArrowUp: found.length - 1 }[event.key], choice = found[picked]
@@ -78,9 +104,10 @@ function Picker({ title, choices }: { title: string; choices: (typed: string) =>
       value={typed} onInput={event => { setTyped(event.currentTarget.value); setPicked(0) }} onKeyDown={key} />
     <ul class="options" id="choices" role="listbox" aria-label="Choices">{found.map((choice, i) =>
       <li role="option" id={`choice-${i}`} aria-selected={i === picked} onClick={() => choose(choice)}>
-        <Icon of={choice.icon ?? []} /><span class="grow clip">{choice.label}</span><span class="muted">{choice.hint}</span>
+        <Icon of={choice.icon ?? []} /><span class="grow clip">{choice.label}</span><span class="muted clip hint">{choice.hint}</span>
       </li>)}
     </ul>
-    {found.length === 0 && <p class="empty">Nothing matches.</p>}
+    {found.length === 0 && <p class="empty">{searching ? 'Searching…' : 'Nothing matches.'}</p>}
+    {(problem ?? further?.note) && <p class="muted remark">{problem ?? further?.note}</p>}
   </Dialog>
 }

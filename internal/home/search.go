@@ -1,0 +1,9 @@
+package home
+
+import "path/filepath"
+
+// Knowledge lists the files and folders that the user has added to the knowledge base.
+func (h Home) Knowledge() string { return h.path("knowledge.json") }
+
+// Index is the folder of a search index, which is rebuilt if it is deleted.
+func (h Home) Index(name string) string { return filepath.Join(h.Cache(), "search", name) }
