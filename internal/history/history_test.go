@@ -33,7 +33,7 @@ type fixture struct {
 
 func newFixture(t testing.TB) *fixture {
 	f := &fixture{TB: t}
-	j, err := journal.Open(vfs.NewMem(), ".", zerolog.Nop())
+	j, err := journal.Open(vfs.Default, t.TempDir(), zerolog.Nop())
 	f.check(err)
 	f.History = &History{Lazy: recall.Lazy{Dir: t.TempDir()}, Journal: j, Deletions: &f.reads}
 	t.Cleanup(func() { f.check(f.Close()); f.check(j.Close()) })
