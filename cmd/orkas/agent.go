@@ -12,6 +12,7 @@ import (
 	"orkas/internal/config"
 	"orkas/internal/display"
 	"orkas/internal/home"
+	"orkas/skills"
 )
 
 func agentCommand() *cobra.Command {
@@ -24,8 +25,14 @@ func agentCommand() *cobra.Command {
 	}, &cobra.Command{
 		Use: "remove NAME", Short: "Delete an agent's file", Args: cobra.ExactArgs(1),
 		RunE: withAgent(func(agent *config.Agent) error {
-			if agent.Path == "" {
+			if dir, err := home.Locate(); err != nil {
+				return err
+			} else if agent.Path == "" {
 				return fmt.Errorf("%s is built in, and has no file: an agent that you add with its name replaces it", agent.Name)
+			} else if origin := skills.Origin(dir, agent); origin == skills.Marketplace {
+				return fmt.Errorf("%s was installed from a marketplace: see `orkas market installed`, and use `orkas market uninstall`", agent.Name)
+			} else if origin == skills.Workspace {
+				return fmt.Errorf("%s is this workspace's own: delete %s, or run `orkas trust --remove`", agent.Name, agent.Path)
 			}
 			return os.Remove(agent.Path)
 		}),
@@ -33,9 +40,20 @@ func agentCommand() *cobra.Command {
 	return cmd
 }
 
+// teamHere has the trusted workspace's and the marketplaces' agents too.
+func teamHere(dir home.Home) (config.Team, error) {
+	path, err := workspace()
+	if err != nil {
+		return nil, err
+	}
+	team, warnings, err := skills.Team(dir, path)
+	noteWarnings(warnings)
+	return team, err
+}
+
 func withAgent(act func(*config.Agent) error) func(*cobra.Command, []string) error {
 	return withHome(func(_ context.Context, dir home.Home, args []string) error {
-		team, err := config.LoadTeam(string(dir))
+		team, err := teamHere(dir)
 		if err != nil {
 			return err
 		} else if agent := team.Find(args[0]); agent != nil {
@@ -49,7 +67,7 @@ func agentListCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "list", Short: "List the agents", Args: cobra.NoArgs}
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = withHome(func(_ context.Context, dir home.Home, _ []string) error {
-		team, err := config.LoadTeam(string(dir))
+		team, err := teamHere(dir)
 		if err != nil {
 			return err
 		}

@@ -48,9 +48,7 @@ func printReview(review trust.Review) error {
 	if review.MCP != "" {
 		fmt.Printf("\nThe commands in %s run outside the sandbox:\n%s\n", trust.MCPFile, strings.TrimSpace(display.Safe(review.MCP)))
 	}
-	for _, why := range review.LeftOut {
-		note("Left out: " + why)
-	}
+	noteAll("Left out: ", review.LeftOut)
 	if review.State != trust.Empty {
 		note(map[trust.State]string{
 			trust.Trusted:   "Trusted. After any change to these files you are asked again.",

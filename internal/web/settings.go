@@ -9,6 +9,7 @@ import (
 
 	"orkas/internal/config"
 	"orkas/sandbox"
+	"orkas/skills"
 )
 
 // settings is all that the page shows outside a conversation. It has no key.
@@ -29,6 +30,8 @@ type settings struct {
 type agentFile struct {
 	*config.Agent
 	Text string `json:"text"`
+	// Origin is set for an agent of the workspace or a marketplace.
+	Origin skills.Tier `json:"origin,omitempty"`
 }
 
 func (s *server) settings(r *http.Request) (settings, error) {
@@ -37,9 +40,13 @@ func (s *server) settings(r *http.Request) (settings, error) {
 	var team config.Team
 	all.Config, problems[0] = config.Text(s.Home)
 	all.Grants, problems[1] = config.LoadGrants(s.Home)
-	team, problems[2] = config.LoadTeam(string(s.Home))
+	team, _, problems[2] = skills.Team(s.Home, s.Workspace)
 	for _, agent := range team {
-		all.Agents = append(all.Agents, agentFile{agent, agent.Text})
+		origin := skills.Origin(s.Home, agent)
+		if origin != "" {
+			agent.Path = "" // as with one that is built in, an edit makes a file of the user's own
+		}
+		all.Agents = append(all.Agents, agentFile{agent, agent.Text, origin})
 	}
 	var file *config.Config
 	if file, problems[3] = config.Load(string(s.Home)); file != nil {

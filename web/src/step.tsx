@@ -13,7 +13,7 @@ interface Data { arguments?: string; text?: string; files?: { path: string; chan
 
 const verbs: Record<string, string> = {
   bash: 'Run', read_file: 'Read', write_file: 'Write', edit_file: 'Edit', stat_file: 'Inspect', search_files: 'Find', grep_files: 'Search',
-  web_fetch: 'Fetch', web_search: 'Search the web', generate_image: 'Draw',
+  web_fetch: 'Fetch', web_search: 'Search the web', generate_image: 'Draw', skill: 'Skill', save_skill: 'Save a skill',
 }
 
 export const Step = ({ part }: { part: Part }) =>

@@ -1,0 +1,135 @@
+package repo
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"orkas/internal/launcher"
+)
+
+const (
+	maxFiles  = 200_000
+	maxBytes  = 2 << 30
+	fetchTime = 15 * time.Minute
+)
+
+// verbatim overrides the repository's attributes, which could change files or run the user's filters on them.
+const verbatim = "* -text -filter -ident -working-tree-encoding\n"
+
+// Clone is one commit of a repository, fetched and not yet checked out.
+type Clone struct {
+	Commit string
+	// Links and Submodules are paths in it.
+	Links, Submodules []string
+
+	dir     string
+	environ []string
+}
+
+// Fetch makes dir a repository with the source's one commit.
+func Fetch(ctx context.Context, source Source, dir string, environ []string) (*Clone, error) {
+	if err := source.check(); err != nil {
+		return nil, err
+	} else if err := os.MkdirAll(filepath.Join(dir, ".git", "info"), 0o700); err != nil {
+		return nil, err
+	} else if err := os.WriteFile(filepath.Join(dir, ".git", "info", "attributes"), []byte(verbatim), 0o600); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, fetchTime, fmt.Errorf("it took more than %s", fetchTime))
+	defer cancel()
+	c := &Clone{dir: dir, environ: environ}
+	if _, err := c.git(ctx, "", "init", "--quiet", "--template="); err != nil {
+		return nil, err
+	}
+	protocols, remedy := "https:ssh", "check the address, and that git reaches it without asking for a password"
+	if source.Local() {
+		protocols, remedy = "file", "give the top folder of a git repository that has a commit"
+	}
+	if _, err := c.git(ctx, protocols, "fetch", "--quiet", "--depth=1", "--no-tags", "--no-recurse-submodules", "--", source.URL, cmp.Or(source.Ref, "HEAD")); err != nil {
+		return nil, fmt.Errorf("%s could not be cloned: %s (%w)", source.URL, remedy, err)
+	}
+	commit, err := c.git(ctx, "", "rev-parse", "--verify", "FETCH_HEAD^{commit}")
+	if c.Commit = strings.TrimSpace(commit); err != nil {
+		return nil, err
+	}
+	return c, c.survey(ctx)
+}
+
+func (c *Clone) survey(ctx context.Context) error {
+	listing, err := c.git(ctx, "", "ls-tree", "-r", "-l", "-z", c.Commit)
+	var files, bytes int64
+	for line := range strings.SplitSeq(listing, "\x00") {
+		facts, path, _ := strings.Cut(line, "\t")
+		if fields := strings.Fields(facts); len(fields) == 4 { // mode, type, id and size
+			size, _ := strconv.ParseInt(fields[3], 10, 64)
+			if files, bytes = files+1, bytes+size; fields[0] == "120000" {
+				c.Links = append(c.Links, path)
+			} else if fields[0] == "160000" {
+				c.Submodules = append(c.Submodules, path)
+			}
+		}
+	}
+	if files > maxFiles || bytes > maxBytes {
+		return fmt.Errorf("the repository is past the limit of %d files and %d GiB", maxFiles, maxBytes>>30)
+	}
+	return err
+}
+
+// Checkout writes the files. Of links it keeps those that lead to something inside the clone.
+func (c *Clone) Checkout(ctx context.Context) error {
+	if _, err := c.git(ctx, "", "checkout", "--quiet", "--detach", "--no-recurse-submodules", c.Commit, "--"); err != nil {
+		return err
+	}
+	root, err := os.OpenRoot(c.dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	for _, link := range c.Links {
+		if _, broken := root.Stat(link); broken != nil {
+			err = errors.Join(err, root.Remove(link))
+		}
+	}
+	return err
+}
+
+func (c *Clone) git(ctx context.Context, protocols string, args ...string) (string, error) {
+	output, err := launcher.Run(ctx, launcher.Program{
+		Argv: append([]string{"git", "-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=false", "-c", "gc.auto=0", "-c", "maintenance.auto=false"}, args...),
+		Dir:  c.dir, Environ: c.environ,
+		Extra: append(Passed(c.environ, "SSH_AUTH_SOCK=", "GIT_SSH", "GIT_ASKPASS=", "GIT_CONFIG_GLOBAL=", "GIT_CONFIG_SYSTEM=", "GIT_CONFIG_NOSYSTEM=", "XDG_", "DBUS_SESSION_BUS_ADDRESS="),
+			"GIT_ALLOW_PROTOCOL="+cmp.Or(protocols, "none"), "GIT_TERMINAL_PROMPT=0", "GIT_NO_LAZY_FETCH=1"),
+	})
+	return string(output), err
+}
+
+// Passed returns the user's proxies, and the entries of environ with one of the prefixes, in any letter case.
+func Passed(environ []string, prefixes ...string) []string {
+	prefixes = append(prefixes, "HTTPS_PROXY=", "HTTP_PROXY=", "ALL_PROXY=")
+	return slices.DeleteFunc(slices.Clone(environ), func(entry string) bool {
+		return !slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(strings.ToUpper(entry), prefix) })
+	})
+}
+
+// ReadJSON decodes a file of a clone, which may begin with a byte order mark. One that is absent is no error.
+func ReadJSON[Value any](path string) (value Value, found bool, err error) {
+	text, err := os.ReadFile(path)
+	if errors.Is(err, os.ErrNotExist) {
+		return value, false, nil
+	} else if err == nil {
+		err = json.Unmarshal([]byte(strings.TrimPrefix(string(text), "\uFEFF")), &value)
+	}
+	if err != nil {
+		err = fmt.Errorf("its %s cannot be read (%w): tell its author", filepath.Base(path), err)
+	}
+	return value, true, err
+}
