@@ -11,6 +11,7 @@ import (
 	"orkas/internal/external"
 	"orkas/internal/home"
 	"orkas/internal/seat"
+	"orkas/internal/undo"
 	"orkas/projections"
 )
 
@@ -23,8 +24,9 @@ type Outside struct {
 		Apply(e *events.Event)
 		Consent(s *seat.Seat, call events.Call) func(context.Context, string, []events.Concern) error
 	}
-	// Writing has undo cover whatever changes until done.
-	Writing func(ctx context.Context) (done func(), err error)
+	Undo *undo.Recorder
+	// Running keeps the turn's changes from being recorded, and the host from leaving, until done.
+	Running func() (done func())
 }
 
 // External is a seat.Member that has another program work on a task. A run of

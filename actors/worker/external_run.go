@@ -5,11 +5,13 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"strings"
 
 	"orkas/events"
 	"orkas/internal/external"
 	"orkas/internal/markup"
 	"orkas/internal/seat"
+	"orkas/internal/undo"
 )
 
 // launchTool names the call that starts an external agent's program.
@@ -37,6 +39,7 @@ func (r *run) interrupt() {
 
 // work returns the event that ends the run, once nothing of the program is left.
 func (r *run) work(ctx context.Context) events.Event {
+	defer r.member.Running()()
 	r.seated = ctx
 	data, err := r.converse(ctx)
 	reply := r.finish(err != nil)
@@ -44,7 +47,7 @@ func (r *run) work(ctx context.Context) events.Event {
 		return events.Event{Kind: events.Failure, Data: events.Data{Text: r.bridge.Withhold(err.Error()), Usage: data.Usage}}
 	}
 	data.Text, data.HandBack = markup.HandBack(reply.Text)
-	data.Text, data.Reasoning = cmp.Or(data.Text, "(It finished without a word.)"), reply.Reasoning
+	data.Text, data.Reasoning = cmp.Or(data.Text, strings.TrimSpace("(It ended without a reply.) "+r.lastFailure)), reply.Reasoning
 	return events.Event{Kind: events.Message, Data: data}
 }
 
@@ -92,7 +95,7 @@ func (r *run) launch(ctx context.Context, launch *external.Launch, call events.C
 	if err := x.Approvals.Consent(r.seat, call)(ctx, launch.Command(), []events.Concern{launch.Concern()}); err != nil {
 		return nil, done, fmt.Errorf("it may not start outside the sandbox: the user can allow that when asked, or with `orkas external allow %s`", x.definition.Name)
 	}
-	end, err := x.Writing(ctx)
+	end, err := x.Undo.Writing(ctx, undo.Scope{Opaque: true})
 	if err != nil {
 		return nil, done, err
 	}

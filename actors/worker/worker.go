@@ -94,6 +94,7 @@ func (r *role) Apply(loop *engine.Loop, e *events.Event) bool {
 	switch {
 	case e.Kind == events.BudgetSpent:
 		return false
+	case e.Data.External: // its file named another program then, whose calls no model would accept as its own
 	case e.Task != r.task:
 		r.overhear(e)
 	case request && e.Data.Again && r.withdrawn:

@@ -114,6 +114,9 @@ func (s *acpSession) merge(update acpCall) acpCall {
 	known := s.calls[update.ToolCallID]
 	if known == nil {
 		known = &acpCall{ToolCallID: update.ToolCallID, echo: s.echoes(update)}
+		if !strings.ContainsAny(update.Title, " ./`") {
+			known.Name = update.Title
+		}
 		s.calls[update.ToolCallID] = known
 	}
 	if known.take(update); known.ended() {
@@ -131,8 +134,8 @@ func (s *acpSession) echoes(call acpCall) bool {
 }
 
 func (s *acpSession) follow(call acpCall) {
-	// A call may be announced while the model is still writing its arguments.
-	if !call.echo && (cmp.Or(call.Status, acp.ToolCallStatusPending) != acp.ToolCallStatusPending || call.hasInput()) {
+	// A call may be announced, by its tool's name alone, while the model is still writing its arguments.
+	if !call.echo && (cmp.Or(call.Status, acp.ToolCallStatusPending) != acp.ToolCallStatusPending || call.hasInput() && call.Title != call.Name) {
 		s.listener.Began(call.describe())
 	}
 	if call.ended() {

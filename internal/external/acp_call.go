@@ -60,10 +60,12 @@ func (c *acpCall) describe() Call {
 
 // subject leaves out nothing that the agent has told, since the title is often the model's own wording.
 func (c *acpCall) subject() string {
-	if c.hasInput() {
-		return c.Title + "\n" + string(c.RawInput)
+	if !c.hasInput() {
+		return strings.TrimSpace(c.Title + "\n" + c.shown())
+	} else if input := spell(c.RawInput); !strings.Contains(input, c.Title) {
+		return c.Title + "\n" + input
 	}
-	return strings.TrimSpace(c.Title + "\n" + c.shown())
+	return spell(c.RawInput)
 }
 
 func (c *acpCall) output() string { return cmp.Or(c.shown(), string(c.RawOutput)) }

@@ -155,7 +155,7 @@ func (s *claudeSession) answer(ctx context.Context, id string, ask claudeBlock) 
 	case ask.ToolName == "AskUserQuestion":
 		response["response"] = object{"behavior": "deny", "message": "No form can be shown here: put the question in your reply."}
 	default:
-		if err := s.listener.Permit(ctx, claudeCall(ask.ToolUseID, ask.ToolName, ask.Input), string(ask.Input)); err != nil {
+		if err := s.listener.Permit(ctx, claudeCall(ask.ToolUseID, ask.ToolName, ask.Input), spell(ask.Input)); err != nil {
 			response["response"] = object{"behavior": "deny", "message": err.Error()}
 		}
 	}

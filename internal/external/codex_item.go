@@ -57,5 +57,5 @@ func (i *codexItem) output() string {
 	if i.ExitCode != 0 {
 		return fmt.Sprintf("exit status %d\n%s", i.ExitCode, i.AggregatedOutput)
 	}
-	return cmp.Or(i.AggregatedOutput, i.Error.Message, blockText(i.Result.Content), i.Status)
+	return cmp.Or(i.AggregatedOutput, i.Error.Message, blockText(i.Result.Content), strings.TrimPrefix(i.Status, "completed"))
 }

@@ -5,6 +5,9 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"maps"
+	"slices"
+	"strings"
 
 	"orkas/events"
 	"orkas/providers"
@@ -55,6 +58,25 @@ type link struct {
 func encode[Value any](value Value) string {
 	raw, _ := json.Marshal(value) // only plain data comes here
 	return string(raw)
+}
+
+// spell sets out a call's arguments for a person: a command as it will run, and then each other one on a line that names it.
+func spell(arguments json.RawMessage) string {
+	var named map[string]json.RawMessage
+	if json.Unmarshal(arguments, &named) != nil {
+		return string(arguments)
+	}
+	var lines []string
+	for _, name := range slices.Sorted(maps.Keys(named)) {
+		text := string(named[name])
+		_ = json.Unmarshal(named[name], &text) // what is not text stays JSON
+		if name == "command" {
+			lines = slices.Insert(lines, 0, text)
+		} else {
+			lines = append(lines, name+": "+strings.ReplaceAll(text, "\n", "\n    "))
+		}
+	}
+	return strings.Join(lines, "\n")
 }
 
 // object is JSON that is written and never read.

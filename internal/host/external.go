@@ -1,7 +1,6 @@
 package host
 
 import (
-	"context"
 	"os"
 	"sync"
 
@@ -12,7 +11,6 @@ import (
 	"orkas/internal/control"
 	"orkas/internal/external"
 	"orkas/internal/seat"
-	"orkas/internal/undo"
 )
 
 func (h *Host) externalFeature() feature {
@@ -44,22 +42,15 @@ func (r *room) hireExternal(p post, host, turn sync.Locker) []*actor.PID {
 		return nil
 	}
 	s := r.sitting
-	writing := func(ctx context.Context) (func(), error) {
+	running := func() (done func()) {
 		host.Lock()
 		turn.Lock()
-		release := func() { turn.Unlock(); host.Unlock() }
-		done, err := func() {}, ctx.Err()
-		if err == nil {
-			done, err = p.bench.Workspace.Undo.Writing(ctx, undo.Scope{Opaque: true})
-		}
-		if err != nil {
-			release()
-			return nil, err
-		}
-		return func() { done(); release() }, nil
+		return func() { turn.Unlock(); host.Unlock() }
 	}
 	return r.spawnCrew(p.bench, func() seat.Member {
-		outside := worker.Outside{Home: s.home, Environ: s.environ, Approvals: &toolrunner.Approvals{Inherited: p.bench.Inherited}, Writing: writing}
+		outside := worker.Outside{
+			Home: s.home, Environ: s.environ, Undo: p.bench.Workspace.Undo, Running: running, Approvals: &toolrunner.Approvals{Inherited: p.bench.Inherited},
+		}
 		return worker.NewExternal(outside, p.brief, p.definition, p.task, p.holdsFloor)
 	})
 }
