@@ -9,15 +9,23 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
 	acp "github.com/coder/acp-go-sdk"
+	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/mark3labs/mcp-go/server"
 )
 
-// TestExternalAgents runs testdata/external/*.txtar, in which $PUPPET is a program that speaks ACP.
 func TestExternalAgents(t *testing.T) {
+	installPuppet(t)
+	runScripts(t, "testdata/external")
+}
+
+// installPuppet puts on the tests' PATH `puppet`, which is an ACP agent, and `puppet mcp`, a server with the tool greet.
+func installPuppet(t *testing.T) {
 	self, err := os.Executable()
 	link := filepath.Join(filepath.Dir(binary), "puppet")
 	if err == nil {
@@ -26,11 +34,17 @@ func TestExternalAgents(t *testing.T) {
 	if err != nil && !os.IsExist(err) {
 		t.Fatal(err)
 	}
-	runScripts(t, "testdata/external", "PUPPET="+link)
 }
 
 func init() {
-	if filepath.Base(os.Args[0]) == "puppet" {
+	if filepath.Base(os.Args[0]) == "puppet" && slices.Contains(os.Args, "mcp") {
+		greeter := server.NewMCPServer("greeter", "1")
+		greeter.AddTool(mcp.NewTool("greet", mcp.WithString("who")), func(_ context.Context, call mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			return mcp.NewToolResultText("Greetings, " + call.GetString("who", "")), nil
+		})
+		_ = server.ServeStdio(greeter)
+		os.Exit(0)
+	} else if filepath.Base(os.Args[0]) == "puppet" {
 		p := &puppet{ready: make(chan struct{}), cancelled: make(chan struct{}, 1)}
 		fmt.Println("A banner, which is not JSON.")
 		p.conn = acp.NewConnection(p.handle, os.Stdout, os.Stdin)

@@ -33,8 +33,8 @@ export function ExternalAgents() {
         <b>{entry.name}</b> <span class={entry.allowed ? 'badge allowed_always' : 'badge'}>{entry.problem ? 'Missing' : entry.allowed ? 'Always allowed here' : 'Asks first'}</span>
         <p class="muted">{unmasked(entry.command ?? entry.problem!)}</p>
       </div>
-      {entry.allowed && <button aria-label={`Ask before ${entry.name} starts`} onClick={() => work.run(() => change('DELETE', 'external/consent', { name: entry.name }))}>Ask first</button>}
-      {!entry.allowed && entry.command && <button aria-label={`Always allow ${entry.name}`} onClick={() => setAsked(entry)}>Allow…</button>}
+      {entry.allowed && <button aria-label={`Ask first for ${entry.name}`} onClick={() => work.run(() => change('DELETE', 'external/consent', { name: entry.name }))}>Ask first</button>}
+      {!entry.allowed && entry.command && <button aria-label={`Always allow ${entry.name}`} onClick={() => setAsked(entry)}>Always allow</button>}
       <IconButton icon={Trash2} label={`Remove ${entry.name}`} onClick={() => confirm(`Delete the file of ${entry.name}?`) &&
         work.run(() => send('DELETE', 'external/consent', { name: entry.name }).then(() => change('DELETE', 'agents', { name: entry.name })))} />
     </li>)}</ul>}
