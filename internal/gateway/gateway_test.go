@@ -133,7 +133,7 @@ func TestAnAbandonedRequestIsCharged(t *testing.T) {
 	w := newWorld(t, Amount{Tokens: 20_000})
 	ctx, abandon := context.WithCancel(t.Context())
 	var held int64
-	w.ask(ctx, providers.Message{Text: "stall"}, func() { held = w.used().Tokens; abandon() })
+	_, _ = w.ask(ctx, providers.Message{Text: "stall"}, func() { held = w.used().Tokens; abandon() })
 	w.gateway.Wait()
 	if used := w.used().Tokens; held < 3000 || used < 500 || used >= held {
 		t.Errorf("a crash would have left %d tokens charged, and %d are", held, used)
