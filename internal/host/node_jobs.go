@@ -89,7 +89,7 @@ func (h *Host) work(ctx context.Context, job *nodes.Job) error {
 	if err != nil {
 		return err
 	}
-	brief, shell := s.brief(definition, job.TurnStarted, &h.cooldowns), h.shells.Executor(s.policy, s.environ, job.Conversation)
+	brief, shell := s.brief(definition, job.TurnStarted, &h.cooldowns), h.shells.Executor(s.policy, s.shellEnviron(), job.Conversation)
 	brief.Notes = append(brief.Notes, jobNote)
 	bench := &toolrunner.Bench{
 		Agent: definition.Name, Task: job.Place.Task, Tools: brief.Tools, Redactor: s.terms.Redactor, Inherited: job.Inherited,

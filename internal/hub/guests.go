@@ -6,16 +6,21 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
+	"golang.org/x/time/rate"
 )
 
 const (
 	maxGuests        = 256
 	maxGuestSubjects = 256
-	maxSubjectBytes  = 256
+	maxSubjectBytes  = 512
+	// Each change reloads the server for everyone, so after a burst a user may make one every guestInterval.
+	guestBurst    = 32
+	guestInterval = 5 * time.Second
 )
 
 // Guest is a login to a user's account that reaches only the subjects listed.
@@ -44,7 +49,9 @@ func Dismiss(conn *nats.Conn, name string) error {
 func (h *Hub) admit(user User, guest Guest) (_ Guest, err error) {
 	unfit := func(subject string) bool {
 		return len(subject) > maxSubjectBytes || !server.IsValidSubject(subject) ||
-			strings.ContainsFunc(subject, func(r rune) bool { return !unicode.IsPrint(r) || strings.ContainsRune(` "\`, r) })
+			strings.ContainsFunc(subject, func(r rune) bool {
+				return !unicode.In(r, unicode.Letter, unicode.Mark, unicode.Digit) && !strings.ContainsRune("-_.*>", r)
+			})
 	}
 	subjects := slices.Concat(guest.Publish, guest.Subscribe)
 	// To NATS, an empty list allows everything.
@@ -62,6 +69,10 @@ func (h *Hub) dismiss(user User, name string) (struct{}, error) {
 }
 
 func (h *Hub) replaceGuest(user User, name string, with ...Guest) error {
+	limiter, _ := h.guestChanges.LoadOrStore(user.Account, rate.NewLimiter(rate.Every(guestInterval), guestBurst))
+	if !limiter.(*rate.Limiter).Allow() {
+		return fmt.Errorf("nodes are being added or removed too quickly: wait %s", guestInterval)
+	}
 	err := h.options.Folder.update(func(users []User) ([]User, error) {
 		i := slices.IndexFunc(users, func(u User) bool { return u.Account == user.Account })
 		if i < 0 {

@@ -53,6 +53,8 @@ type Hub struct {
 
 	reloading sync.Mutex
 	accounts  atomic.Pointer[map[string]User]
+	// guestChanges has a *rate.Limiter for each account that has made any.
+	guestChanges sync.Map
 }
 
 // Start returns once the hub serves.

@@ -3,13 +3,17 @@ package hub
 import (
 	"bufio"
 	"errors"
+	"fmt"
 	"io"
 	"net"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 	"time"
+
+	"orkas/events"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -187,5 +191,47 @@ func TestParseAddress(t *testing.T) {
 	must(0, os.WriteFile(file, must(selfSigned()), 0o600))
 	if ca := must(ParseAddress("localhost?ca=" + file)).CA; !strings.Contains(ca, "CERTIFICATE") || strings.Contains(ca, "PRIVATE") {
 		t.Errorf("the CA is %q", ca)
+	}
+}
+
+func TestGuestsGetOnlyPlainSubjectsAndChangeAtALimitedRate(t *testing.T) {
+	_, f := start(t, Options{})
+	address := addressOf(f, Owner)
+	conn := dial(t, address)
+	for _, subjects := range [][]string{nil, {"a b"}, {`a"`}, {"a.{{name()}}"}, {"a..b"}} {
+		if _, err := Admit(conn, address, Guest{Name: "guest", Publish: subjects, Subscribe: []string{"a"}}); err == nil {
+			t.Errorf("a guest may publish to %q", subjects)
+		}
+	}
+	for changes := 0; Dismiss(conn, "guest") == nil; changes++ {
+		if changes > 2*guestBurst {
+			t.Fatal("there is no limit")
+		}
+	}
+}
+
+func TestHTTPHasTheHubsCertificate(t *testing.T) {
+	h, _ := start(t, Options{TLS: true})
+	url := must(h.ServeHTTP("127.0.0.1:0", http.NotFoundHandler()))
+	client := http.Client{Transport: &http.Transport{TLSClientConfig: Address{Pin: h.Pin()}.TLSConfig()}}
+	response := must(client.Get(url))
+	defer response.Body.Close()
+	if response.TLS == nil || response.StatusCode != http.StatusNotFound {
+		t.Errorf("%s answers %s", url, response.Status)
+	}
+}
+
+// BenchmarkAddUser times adding one to a running hub that has a thousand.
+func BenchmarkAddUser(b *testing.B) {
+	f := Folder(b.TempDir())
+	must(0, f.update(func(users []User) ([]User, error) {
+		for i := range 1000 {
+			users = append(users, newUser(fmt.Sprint("user", i), DefaultStorage))
+		}
+		return users, nil
+	}))
+	defer must(Start(Options{Folder: f, Listen: "127.0.0.1:0"})).Close()
+	for b.Loop() {
+		must(f.AddUser(events.NewID(), DefaultStorage))
 	}
 }

@@ -23,6 +23,8 @@ const (
 	// DefaultStorage is how many bytes a user may keep, unless the operator says otherwise.
 	DefaultStorage = 10 << 30
 	maxNameBytes   = 64
+	// maxUsers keeps starts and reloads short: NATS checks each account's storage against all the others'.
+	maxUsers = 2000
 )
 
 // Folder is where a hub keeps its state.
@@ -125,6 +127,8 @@ func (f Folder) AddUser(name string, storage int64) (User, error) {
 	return user, f.publish(func(users []User) ([]User, error) {
 		if indexOf(users, name) >= 0 {
 			return nil, fmt.Errorf("the hub has a user named %s already: `orkas hub user url %[1]s` prints their URL", name)
+		} else if len(users) >= maxUsers {
+			return nil, fmt.Errorf("a hub has at most %d users: run another, or a stock NATS cluster", maxUsers)
 		}
 		return append(users, user), nil
 	})
