@@ -19,7 +19,9 @@ import (
 
 func (h *Host) nodesFeature() feature {
 	var server *nodes.Server
+	// desks end after the rooms do, or a relay would take the host's leaving for the loss of the hub.
 	var desks sync.Map
+	life, end := context.WithCancel(context.Background())
 	return feature{
 		start: func() (err error) {
 			if h.Node != nil {
@@ -28,7 +30,7 @@ func (h *Host) nodesFeature() feature {
 			return err
 		},
 		stop: func() {
-			if server != nil {
+			if end(); server != nil {
 				server.Close()
 			}
 			// A desk tells its nodes to stop before it closes, but one that is still dialling has nothing to tell.
@@ -50,7 +52,7 @@ func (h *Host) nodesFeature() feature {
 				return part{}, nil
 			}
 			desk, closed := nodes.NewDesk(roster), make(chan struct{})
-			ctx, leave := context.WithCancel(h.leaving)
+			ctx, leave := context.WithCancel(life)
 			desks.Store(desk, closed)
 			go func() {
 				defer desks.Delete(desk)

@@ -214,7 +214,10 @@ func TestHTTPHasTheHubsCertificate(t *testing.T) {
 	h, _ := start(t, Options{TLS: true})
 	url := must(h.ServeHTTP("127.0.0.1:0", http.NotFoundHandler()))
 	client := http.Client{Transport: &http.Transport{TLSClientConfig: Address{Pin: h.Pin()}.TLSConfig()}}
-	response := must(client.Get(url))
+	response, err := client.Get(url)
+	if err != nil {
+		t.Fatal(err)
+	}
 	defer response.Body.Close()
 	if response.TLS == nil || response.StatusCode != http.StatusNotFound {
 		t.Errorf("%s answers %s", url, response.Status)
