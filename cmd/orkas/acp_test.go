@@ -344,12 +344,7 @@ func TestACPSaysWhatToDo(t *testing.T) {
 	e.want(e.reply(e.call("session/prompt", `{"sessionId":"x","prompt":[]}`)), "error.message", "session/new")
 	e.want(e.reply(e.call("session/list", `{}`)), "error.code", "-32601")
 	e.want(e.reply(e.prompt("bad")), "error.message", "no such thing")
-	for range 2 {
-		e.ends(e.open(`{"name":"m","command":"/bin/false","args":[],"env":[]}`).prompt("hello"), "end_turn")
-	}
-	if text := e.text("agent_message"); strings.Count(text, "MCP servers are not supported") != 1 {
-		t.Error(text)
-	}
+	e.ends(e.open(`{"name":"broken","command":"/bin/false","args":[],"env":[]}`).prompt("hello"), "end_turn")
 
 	keyless := *e.terminal
 	keyless.env = slices.DeleteFunc(slices.Clone(e.env), func(v string) bool { return strings.HasPrefix(v, "OPENAI_") || strings.HasPrefix(v, "ORKAS_MODEL") })

@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
-	"sync/atomic"
 
 	sdk "github.com/coder/acp-go-sdk"
 
@@ -50,8 +49,6 @@ type agent struct {
 	unsupported
 	home   home.Home
 	editor *sdk.AgentSideConnection
-	// offeredMCP is set once the editor has passed an MCP server, and toldMCP once the user has heard what became of it.
-	offeredMCP, toldMCP atomic.Bool
 
 	mu       sync.Mutex
 	sessions map[sdk.SessionId]*session
@@ -70,7 +67,7 @@ func (a *agent) Initialize(context.Context, sdk.InitializeRequest) (sdk.Initiali
 		ProtocolVersion: 1,
 		AgentInfo:       &sdk.Implementation{Name: "orkas", Title: new("Orkas"), Version: version.Number},
 		AgentCapabilities: sdk.AgentCapabilities{
-			LoadSession: true, PromptCapabilities: sdk.PromptCapabilities{EmbeddedContext: true},
+			LoadSession: true, PromptCapabilities: sdk.PromptCapabilities{EmbeddedContext: true}, McpCapabilities: sdk.McpCapabilities{Http: true, Sse: true},
 		},
 		AuthMethods: []sdk.AuthMethod{},
 	}, nil
@@ -109,10 +106,8 @@ func (a *agent) open(id sdk.SessionId, cwd string, servers []sdk.McpServer) (*se
 	if old := a.sessions[id]; old != nil && old.busy() {
 		return nil, fmt.Errorf("conversation %s is open here, and a prompt is under way: wait for it, or cancel it", id)
 	}
-	if len(servers) > 0 {
-		a.offeredMCP.Store(true)
-	}
 	a.sessions[id] = newSession(a, id, workspace)
+	a.sessions[id].connectors = connectorsOf(servers)
 	return a.sessions[id], nil
 }
 

@@ -17,13 +17,13 @@ import (
 	"orkas/projections"
 )
 
-const noMCP = "the editor's MCP servers are not supported yet, so the team goes on without them"
-
 // session is a conversation that is open in the editor.
 type session struct {
 	agent     *agent
 	id        sdk.SessionId
 	workspace string
+	// connectors are the editor's MCP servers.
+	connectors []byte
 
 	mu sync.Mutex
 	// changed is signalled when the view moves on, the watch ends, or a prompt does.
@@ -114,7 +114,7 @@ func (s *session) take(cancelled context.Context, w *watch, m message, begun boo
 		}
 	}
 	keys, keysErr := secrets.Open(s.agent.home).Load()
-	terminal := control.Terminal{Workspace: s.workspace, Environ: os.Environ(), Keys: keys, Attachments: m.attachments}
+	terminal := control.Terminal{Workspace: s.workspace, Environ: os.Environ(), Keys: keys, Attachments: m.attachments, Connectors: s.connectors}
 	turn := w.client.Turn(control.Listing{ID: string(s.id)}, terminal)
 	turn.Attend()
 	if err := turn.Send(w.ctx, client.Message{Text: m.text}); err != nil {
@@ -122,9 +122,6 @@ func (s *session) take(cancelled context.Context, w *watch, m message, begun boo
 	}
 	if keysErr != nil {
 		turn.Warnings = append(turn.Warnings, keysErr.Error())
-	}
-	if s.agent.offeredMCP.Load() && !s.agent.toldMCP.Swap(true) {
-		turn.Warnings = append(turn.Warnings, noMCP)
 	}
 	s.joined(w, turn)
 	defer context.AfterFunc(cancelled, func() {

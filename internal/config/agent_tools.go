@@ -9,7 +9,7 @@ import (
 )
 
 var (
-	writingTools = []string{"write_file", "edit_file", "bash", "jobs", "generate_image"}
+	writingTools = []string{"write_file", "edit_file", "bash", "jobs", "generate_image", allConnectors}
 
 	// ToolNames are all that an agent's file can list.
 	ToolNames = append([]string{"read_file", "stat_file", "search_files", "grep_files", "web_fetch", "web_search", "ask_user", "skill", "kb_search", "memory"}, writingTools...)
@@ -30,7 +30,9 @@ func (a *Agent) Allows(tool string) bool {
 
 // UnknownTools are those in the agent's list that Orkas does not have.
 func (a *Agent) UnknownTools() []string {
-	return slices.DeleteFunc(slices.Clone(a.Tools), func(name string) bool { return slices.Contains(ToolNames, name) })
+	return slices.DeleteFunc(slices.Clone(a.Tools), func(name string) bool {
+		return slices.Contains(ToolNames, name) || strings.HasPrefix(name, connectorPrefix)
+	})
 }
 
 // setTools reads a list, or a map from names to true or false. An empty value is no tools at all: a list is never widened.

@@ -16,6 +16,8 @@ type Signature struct {
 	Name        string
 	Description string
 	Params      []Param
+	// Schema is the JSON Schema of a tool that checks its own arguments, and has no Params.
+	Schema []byte
 }
 
 // Param is one argument of a tool. Type is its JSON Schema type.
@@ -30,6 +32,9 @@ type Param struct {
 
 // Spec offers the tool to a model.
 func (s Signature) Spec() providers.ToolSpec {
+	if s.Schema != nil {
+		return providers.ToolSpec{Name: s.Name, Description: s.Description, Schema: s.Schema}
+	}
 	// A map would sort the arguments, and models write them in the schema's order.
 	var properties, required []string
 	for _, param := range s.Params {
