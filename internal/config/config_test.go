@@ -143,10 +143,10 @@ func TestClaudeCodesAgentFilesLoadAsTheyAre(t *testing.T) {
 	for front, want := range map[string]string{
 		"tools: Read, Grep, Glob, Bash, TodoWrite\nmodel: sonnet\ncolor: red": "read_file stat_file search_files grep_files bash []",
 		"tools: Read, Bash(git diff:*), Task(a, b)\nmodel: inherit":           "read_file stat_file [bash(git diff:*)]",
-		"tools: mcp__db__query": "[mcp__db__query]",
-		"disallowedTools: Write, Edit, Bash(rm:*), WebFetch, WebSearch": "read_file stat_file search_files grep_files ask_user skill kb_search memory jobs generate_image []",
-		"tools: Read, Write\npermissionMode: plan\nmaxTurns: 9":         "read_file stat_file []",
-		"tools:\n  read: true\n  bash: false":                           "read_file stat_file []",
+		"tools: mcp__db__query, Teleport":                                     "[teleport]",
+		"disallowedTools: Write, Edit, Bash(rm:*), WebFetch, WebSearch":       "read_file stat_file search_files grep_files ask_user skill kb_search memory jobs generate_image mcp []",
+		"tools: Read, Write\npermissionMode: plan\nmaxTurns: 9":               "read_file stat_file []",
+		"tools:\n  read: true\n  bash: false":                                 "read_file stat_file []",
 	} {
 		const description = "description: Use when: asked. Examples:\\n<example>\nContext: a bug\nuser: \"Look\"\n</example>\n"
 		team, err := LoadTeam(homeWith(t, map[string]string{"agents/set/any.md": "---\nname: helper\n" + description + front + "\n---\nHelp.", "agents/set/notes.md": "# Notes"}))

@@ -1,4 +1,5 @@
 import { MessageCircleQuestion, ShieldAlert } from 'lucide'
+import { onPhone } from './api'
 import { agentName, unmasked } from './format'
 import { Markdown } from './markdown'
 import { command, useStore } from './store'
@@ -26,7 +27,7 @@ export function AskCard({ item, ask }: { item: Item; ask: Ask }) {
     {open && approval && <div class="row">
       <button class="primary" onClick={() => approve('allowed_once')}>Allow once</button>
       {ask.concerns?.every(concern => concern.pattern) && <button onClick={() => approve('allowed_for_run')}>Allow for this turn</button>}
-      {ask.concerns?.every(concern => concern.lasting) && <button onClick={() => approve('allowed_always')}>Always allow</button>}
+      {!onPhone && ask.concerns?.every(concern => concern.lasting) && <button onClick={() => approve('allowed_always')}>Always allow</button>}
       <button onClick={() => approve('denied')}>Deny</button>
     </div>}
     {open && !approval && <form class="stack" onSubmit={answer}>
