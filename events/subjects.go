@@ -16,6 +16,9 @@ func SaySubject(conversation, sender string) string {
 // EventSubject carries committed events.
 func EventSubject(conversation string) string { return chatPrefix + conversation + ".event" }
 
+// RewoundHeader marks an event that replaces the one with its number and all later ones, which sync has moved to a fork.
+const RewoundHeader = "Orkas-Rewound"
+
 // LiveSubject carries the events that are not journaled.
 func LiveSubject(conversation string) string { return chatPrefix + conversation + ".live" }
 

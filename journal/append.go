@@ -31,6 +31,9 @@ func (j *Journal) Append(sealed []events.Sealed, card *Card) error {
 		}
 		err = errors.Join(err, batch.Set(eventKey(first.Conversation, s.Event.Seq), s.JSON, nil))
 	}
+	if j.tracking.Load() {
+		err = errors.Join(err, batch.Set(noteKey(Touched+first.Conversation), nil, nil))
+	}
 	if card != nil {
 		j.cards.RLock()
 		defer j.cards.RUnlock()

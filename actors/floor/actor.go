@@ -28,6 +28,8 @@ type Actor struct {
 	chair        *Chair
 	subscription *nats.Subscription
 	timer        *time.Timer
+	// inherited is the card of a conversation whose latest turn came from elsewhere.
+	inherited journal.Card
 	// owed are the receipts that wait for the next sync.
 	owed     []owedReceipt
 	flushing bool
@@ -71,7 +73,14 @@ func (a *Actor) Receive(ctx actor.Context) {
 
 func (a *Actor) open(root *actor.RootContext, self *actor.PID) {
 	a.chair = NewChair(a.Terms)
-	err := a.Journal.Replay(a.Terms.Conversation, a.chair.Apply)
+	var owner string
+	err := a.Journal.Replay(a.Terms.Conversation, func(e *events.Event) {
+		a.chair.Apply(e)
+		owner = e.Device
+	})
+	if err == nil && a.Terms.Foreign {
+		err = a.takeOver(owner)
+	}
 	if err == nil {
 		a.subscription, err = a.Conn.Subscribe(events.SaySubject(a.Terms.Conversation, events.All),
 			func(msg *nats.Msg) { root.Send(self, msg) })
@@ -83,6 +92,18 @@ func (a *Actor) open(root *actor.RootContext, self *actor.PID) {
 	a.timer = time.AfterFunc(patience, func() { root.Send(self, timeout{}) })
 	a.Ready()
 	root.Send(self, flush{}) // an earlier incarnation may have ended the turn
+}
+
+// takeOver begins a new epoch for what is written to a conversation that another device wrote to last.
+func (a *Actor) takeOver(owner string) error {
+	cards, err := a.Journal.Matching(a.Terms.Conversation, 1)
+	if len(cards) > 0 {
+		a.inherited = cards[0]
+	}
+	if a.inherited.Mirror && owner != a.Terms.Device {
+		a.chair.State.Epoch++
+	}
+	return err
 }
 
 func (a *Actor) close() {
@@ -110,6 +131,9 @@ func (a *Actor) decide(msg *nats.Msg) {
 
 func (a *Actor) flush(ctx actor.Context) {
 	batch, card := a.chair.Take()
+	if card != nil && card.Foreign { // no turn has run here since, to give it a workspace
+		card.Mirror, card.Workspace = a.inherited.Mirror, a.inherited.Workspace
+	}
 	if len(batch) > 0 {
 		if err := a.Journal.Append(batch, card); err != nil {
 			// The chair is now ahead of the journal, so this sitting cannot go on.

@@ -64,7 +64,7 @@ func (c *Chair) setRunning(resumed events.Event) error {
 func (c *Chair) resume(e events.Event, automatic bool) error {
 	floor := &c.State.Floor
 	switch {
-	case c.Running(), floor.Waiting && (automatic || c.Budget == nil), floor.Parked && automatic: // nothing to do
+	case c.Running(), floor.Waiting && (automatic || c.Budget == nil), (floor.Parked || c.Foreign) && automatic: // nothing to do
 		return nil
 	case e.ID != c.Ticket:
 		return errRetry

@@ -28,6 +28,8 @@ type Watcher struct {
 	// CaughtUp, if set, is called after each check against the journal: at the
 	// start, at each heartbeat and after the host was replaced.
 	CaughtUp func() error
+	// Rewound, if set, is told that sync has replaced a conversation's later events. Event then gets the new ones.
+	Rewound func(conversation string)
 }
 
 // Follow watches a conversation, or events.All of them, from the event past
@@ -111,7 +113,13 @@ func (f *follower) receive(ctx context.Context, msg *nats.Msg) error {
 	if msg.Subject == events.LiveSubject(e.Conversation) {
 		return f.watcher.Live(e, msg.Data)
 	}
-	return f.cursor(ctx, e.Conversation).Offer(e, msg.Data)
+	cursor := f.cursor(ctx, e.Conversation)
+	if msg.Header.Get(events.RewoundHeader) != "" {
+		if cursor.Seq = min(cursor.Seq, e.Seq-1); f.watcher.Rewound != nil {
+			f.watcher.Rewound(e.Conversation)
+		}
+	}
+	return cursor.Offer(e, msg.Data)
 }
 
 func (f *follower) catchUp(ctx context.Context) error {

@@ -99,7 +99,7 @@ func (t *Turn) Resume(ctx context.Context) error { return t.resume(ctx, false) }
 func (t *Turn) resume(ctx context.Context, automatic bool) error {
 	listing, err := t.client.Find(ctx, control.Query{ID: t.Conversation})
 	rebudget := listing.State == control.Waiting && t.terminal.Budget != nil && !automatic
-	if err != nil || !listing.Dormant && !rebudget || listing.Turn != t.Number {
+	if err != nil || !listing.Dormant && !rebudget || listing.Turn != t.Number || automatic && listing.Mirror {
 		return err
 	}
 	terminal := t.terminal

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"orkas/events"
+	"orkas/internal/home"
 )
 
 // carryAttachments gives a fork the dropped files that its events name, and has the events name its own.
@@ -21,8 +22,8 @@ func (h *Host) carryAttachments(copied []events.Sealed, fork string) error {
 			return err
 		}
 		for _, path := range e.Data.Attachments {
-			if name, dropped := strings.CutPrefix(path, from); dropped && filepath.IsLocal(name) {
-				if err := shareUpload(path, to+name); err != nil {
+			if name, dropped := home.Dropped(path); dropped {
+				if err := shareUpload(from+name, to+name); err != nil {
 					return fmt.Errorf("copy the attachment %s: %w", filepath.Base(path), err)
 				}
 			}

@@ -74,7 +74,10 @@ func (h *Host) adopt(sealed []events.Sealed, id string, fresh bool) (control.Lis
 	} else if listing, err := h.find(control.Query{ID: id}); err == nil {
 		return listing, nil
 	}
-	if fresh {
+	original, err := h.card(sealed[0].Event.Conversation)
+	if err != nil {
+		return control.Listing{}, err
+	} else if fresh {
 		if err := h.carryAttachments(sealed, id); err != nil {
 			return control.Listing{}, errors.Join(err, os.RemoveAll(h.Home.Attachments(id)))
 		}
@@ -88,6 +91,9 @@ func (h *Host) adopt(sealed []events.Sealed, id string, fresh bool) (control.Lis
 	card := floor.Card(id, &state)
 	if card.Foreign = true; fresh {
 		card.Updated = events.Now()
+	}
+	if fresh && (original.Mirror || sealed[state.Floor.RunSeq-1].Event.Device != h.journal.Device()) {
+		card.Mirror, card.Workspace = original.Mirror, original.Workspace // its events name another device's folder
 	}
 	if err := h.journal.Append(sealed, card); err != nil {
 		return control.Listing{}, err
@@ -104,5 +110,14 @@ func (h *Host) remove(id string) (nothing control.Nothing, err error) {
 	} else if err := h.atRest(id); err != nil {
 		return nothing, err
 	}
-	return nothing, errors.Join(h.forget(id), h.shells.Forget(id), h.undo.Forget(id), os.RemoveAll(h.Home.Attachments(id)), h.journal.Delete(id))
+	return nothing, h.erase(id)
+}
+
+func (h *Host) erase(id string) error {
+	return errors.Join(h.shells.Forget(id), os.RemoveAll(h.Home.Attachments(id)), h.eraseHistory(id))
+}
+
+// eraseHistory deletes a conversation's events and what follows from them.
+func (h *Host) eraseHistory(id string) error {
+	return errors.Join(h.forget(id), h.undo.Forget(id), h.journal.Delete(id))
 }

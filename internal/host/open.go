@@ -3,6 +3,7 @@ package host
 import (
 	"cmp"
 	"fmt"
+	"reflect"
 	"slices"
 	"time"
 
@@ -31,12 +32,20 @@ func (h *Host) open(request control.Opening) (opened control.Opened, err error) 
 		}
 		return opened, err
 	}
-	s, err := h.prepare(request)
+	card, err := h.card(request.Conversation)
+	if err != nil {
+		return opened, err
+	}
+	s, err := h.prepare(request, card)
 	if err != nil {
 		return opened, err
 	}
 	h.removing.RLock()
 	defer h.removing.RUnlock()
+	if now, _ := h.card(request.Conversation); now.Mirror && !reflect.DeepEqual(now, card) { // events came by sync meanwhile
+		s.leave()
+		return opened, errNotNow
+	}
 	h.system.Root.Send(h.root, s)
 	select {
 	case err := <-s.opened:
@@ -46,12 +55,13 @@ func (h *Host) open(request control.Opening) (opened control.Opened, err error) 
 	}
 }
 
-func (h *Host) prepare(request control.Opening) (*sitting, error) {
-	cards, err := h.journal.Matching(request.Conversation, 1)
-	if err != nil {
-		return nil, err
-	}
-	card := append(cards, journal.Card{})[0]
+// card is empty for a conversation that has not begun.
+func (h *Host) card(id string) (journal.Card, error) {
+	cards, err := h.journal.Matching(id, 1)
+	return append(cards, journal.Card{})[0], err
+}
+
+func (h *Host) prepare(request control.Opening, card journal.Card) (*sitting, error) {
 	if request.Message && card.Unfinished && !card.Asking && !card.Foreign && time.Since(h.info.Started) < h.Reunion {
 		return nil, errNotNow
 	}

@@ -15,6 +15,7 @@ import (
 	"orkas/internal/config"
 	"orkas/internal/control"
 	"orkas/internal/documents"
+	"orkas/internal/home"
 	"orkas/sandbox"
 )
 
@@ -64,6 +65,12 @@ func (s *server) open(r *http.Request, path string) (*os.File, error) {
 	listing, err := s.client.Find(r.Context(), control.Query{ID: r.PathValue("id")})
 	if err != nil {
 		return nil, err
+	}
+	path = s.Home.Attached(listing.ID, path)
+	if name, dropped := home.Dropped(path); listing.Workspace == "" && dropped {
+		return os.OpenInRoot(s.Home.Attachments(listing.ID), name)
+	} else if listing.Workspace == "" {
+		return nil, fmt.Errorf("%s is on the device where this conversation ran", path)
 	}
 	policy, err := s.policy(listing.Workspace, s.Home.Attachments(listing.ID))
 	if err != nil {

@@ -59,7 +59,7 @@ func startHub(ctx context.Context, c *client.Client) (*hub, error) {
 	committed := func(e *events.Event, _ []byte) error { return h.commit(ctx, e) }
 	go func() {
 		for ctx.Err() == nil {
-			err := c.Follow(ctx, events.All, h.head, client.Watcher{Event: committed, Live: h.live})
+			err := c.Follow(ctx, events.All, h.head, client.Watcher{Event: committed, Live: h.live, Rewound: h.forget})
 			h.change(func() { h.fault = err.Error() })
 			select {
 			case <-ctx.Done():
@@ -77,7 +77,7 @@ func (h *hub) head(id string) uint64 {
 	return h.heads[id]
 }
 
-// forget drops the view of a conversation that has been deleted.
+// forget drops the view of a conversation that has been deleted, or given another history.
 func (h *hub) forget(id string) {
 	h.change(func() {
 		delete(h.rooms, id)

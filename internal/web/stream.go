@@ -88,6 +88,10 @@ func (s *server) stream(w http.ResponseWriter, r *http.Request) error {
 				fmt.Fprint(w, "data: {\"gone\":true}\n\n")
 				return nil
 			}
+			if s.hub.dropped(win) {
+				fmt.Fprint(w, "data: {\"rewound\":true}\n\n")
+				return nil
+			}
 			list = s.relist(ctx, attendant, win)
 		}
 		data, news := s.hub.next(win, list)
@@ -134,6 +138,13 @@ func (s *server) relist(ctx context.Context, c *client.Client, win *window) []li
 	}
 	win.list = list
 	return list
+}
+
+// dropped reports whether a window shows events that its conversation no longer has.
+func (h *hub) dropped(win *window) bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.rooms[win.id] != win.room
 }
 
 func (h *hub) relisted(win *window) bool {

@@ -1,0 +1,130 @@
+package replica
+
+import (
+	"cmp"
+	"io/fs"
+	"maps"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"orkas/events"
+	"orkas/internal/config"
+)
+
+// agentsArrivedNote is set from when an agent's file arrives until the team has been checked.
+const agentsArrivedNote = "agents-arrived"
+
+// takeFile gives a file the version that has come, if that is later. Of two made apart, the one modified last
+// takes the name and the other is kept beside it; an edit beats a deletion. Every device decides alike.
+func (r *Replica) takeFile(it item) error {
+	if it.Version.Hash != "" && it.Version.Hash != digest(it.body) {
+		return errMalformed
+	}
+	return r.Home.Locked(r.Home.Memory(), func() error {
+		own, content, err := r.refresh(it.Path)
+		if err != nil || own.follows(it.Version) {
+			return err
+		}
+		winner, loser := it, item{Path: it.Path, Version: own.version, body: content}
+		if !it.Version.follows(own.version) {
+			if outranks(own.version, it.Version) {
+				winner, loser = loser, winner
+			}
+			if loser.Version.Hash != "" && loser.Version.Hash != winner.Version.Hash {
+				err = r.keepBeside(loser)
+			}
+		}
+		if err == nil && !winner.Version.same(own.version) {
+			err = r.place(winner)
+		}
+		if err != nil {
+			return err
+		}
+		merged := winner.Version
+		merged.Edits = map[string]int{}
+		maps.Copy(merged.Edits, own.Edits)
+		for device, edits := range it.Version.Edits {
+			merged.Edits[device] = max(edits, own.Edits[device])
+		}
+		r.unsaved[fileNotes+it.Path] = encode(file{version: merged})
+		if merged.same(own.version) {
+			return nil
+		}
+		// Were this lost, the new content would count as an edit of this device's.
+		return r.Journal.SetNotes(map[string][]byte{fileNotes + it.Path: r.unsaved[fileNotes+it.Path]})
+	})
+}
+
+func outranks(a, b version) bool {
+	if a.Hash == "" || b.Hash == "" {
+		return a.Hash != ""
+	} else if a.Hash == b.Hash {
+		return a.Executable
+	}
+	return cmp.Or(cmp.Compare(a.Modified, b.Modified), cmp.Compare(a.Hash, b.Hash)) > 0
+}
+
+func (r *Replica) place(it item) (err error) {
+	folder, name := r.locate(it.Path)
+	if it.Version.Hash == "" {
+		err = removeFile(folder, name)
+	} else {
+		err = writeFile(folder, name, it.body, it.Version.Executable)
+	}
+	if err == nil {
+		it.tally(&r.outcome.Received)
+	}
+	if strings.HasPrefix(it.Path, "agents/") {
+		r.unsaved[agentsArrivedNote] = encode(true)
+	}
+	return err
+}
+
+// keepBeside writes a version under a name that is not that of an agent or a skill, and that it has on every device.
+func (r *Replica) keepBeside(it item) error {
+	const maxNameBytes = 200
+	copied := path.Join(path.Dir(it.Path), events.Clip(path.Base(it.Path), maxNameBytes)+".conflict-"+it.Version.Hash[:8])
+	r.notify("%s was changed on two devices. The other version is kept as %s.", it.Path, copied)
+	folder, name := r.locate(copied)
+	if exists(filepath.Join(folder, name)) {
+		return nil
+	}
+	return writeFile(folder, name, it.body, it.Version.Executable)
+}
+
+// separateAgents sets aside each file that gives an agent the name which a file before it does, since the team would not load.
+func (r *Replica) separateAgents() error {
+	if arrived, err := note[bool](r, agentsArrivedNote); err != nil || !arrived {
+		return err
+	}
+	named := map[string]bool{}
+	for _, file := range slices.Sorted(maps.Keys(r.stamps())) {
+		if !strings.HasPrefix(file, "agents/") || !strings.EqualFold(path.Ext(file), ".md") {
+			continue
+		}
+		folder, name := r.locate(file)
+		agent, err := config.ReadAgent(filepath.Join(folder, name))
+		if err != nil {
+			continue // that is for the user to mend, as it is on the device where it was written
+		} else if agentName := strings.ToLower(agent.Name); !named[agentName] {
+			named[agentName] = true
+			continue
+		}
+		var info fs.FileInfo
+		it := item{Path: file}
+		if it.body, info, err = readFile(folder, name); err == nil {
+			it.Version = version{Hash: digest(it.body), Executable: info.Mode()&0o100 != 0}
+			err = r.keepBeside(it)
+		}
+		if err == nil {
+			err = removeFile(folder, name)
+		}
+		if err != nil {
+			r.notify("%s has the name of another agent, and cannot be set aside: %v.", file, err)
+		}
+	}
+	r.unsaved[agentsArrivedNote] = encode(false)
+	return nil
+}
