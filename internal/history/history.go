@@ -138,17 +138,23 @@ func (h *History) indexSome(index *recall.Index, stale []recall.Source) (rest []
 }
 
 func (h *History) read(conversation string) (passages []recall.Passage, _ error) {
-	err := h.Journal.Replay(conversation, func(e *events.Event) {
-		if !said(e) {
-			return
+	err := h.Journal.Scan(conversation, 0, func(raw []byte) error {
+		// An event that cannot be read must not keep all the others from being found.
+		if e, err := events.Decode(raw); err == nil && said(e) {
+			passages = append(passages, h.split(e)...)
 		}
-		_ = e.Unseal(h.Journal.Blob) // without its blob, an event still has the start of its text
-		place := fmt.Sprintf(placeFormat, e.Seq, e.Time.UnixMilli(), e.From)
-		for _, text := range recall.Split(e.Data.Text) {
-			passages = append(passages, recall.Passage{Text: text, Place: place})
-		}
+		return nil
 	})
 	return passages, err
+}
+
+func (h *History) split(e *events.Event) (passages []recall.Passage) {
+	_ = e.Unseal(h.Journal.Blob) // without its blob, an event still has the start of its text
+	place := fmt.Sprintf(placeFormat, e.Seq, e.Time.UnixMilli(), e.From)
+	for _, text := range recall.Split(e.Data.Text) {
+		passages = append(passages, recall.Passage{Text: text, Place: place})
+	}
+	return passages
 }
 
 // said reports whether an event has the words of the user or of an agent.

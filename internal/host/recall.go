@@ -1,6 +1,7 @@
 package host
 
 import (
+	"context"
 	"errors"
 
 	"orkas/internal/agent"
@@ -24,7 +25,7 @@ func (h *Host) recallFeature() feature {
 			if s.warn(err); len(roots) == 0 {
 				return part{}, nil
 			}
-			tool := base.Tool(knowledge.Asker{Environ: s.environ, Embedder: recall.ChosenEmbedder(s.services)})
+			tool := base.Tool(knowledge.Asker{Environ: s.environ, Embedder: h.embedder(s.services)})
 			return part{brief: func(definition *config.Agent, brief *agent.Brief) {
 				if definition.Allows(tool.Name) {
 					brief.Tools = append(brief.Tools, tool)
@@ -32,6 +33,22 @@ func (h *Host) recallFeature() feature {
 			}}, nil
 		},
 	}
+}
+
+// embedder is the chosen one for as long as it stays chosen: a turn, or work in the background, may outlast the choice.
+func (h *Host) embedder(services *config.Services) *recall.Embedder {
+	chosen := recall.ChosenEmbedder(services)
+	if chosen == nil {
+		return nil
+	}
+	return &recall.Embedder{Model: chosen.Model, Embed: func(ctx context.Context, texts []string) ([][]float32, error) {
+		if settings, err := config.Load(string(h.Home)); err != nil {
+			return nil, err
+		} else if settings.Search.EmbeddingModel != chosen.Model {
+			return nil, errors.New("it is no longer the embedding_model in config.toml")
+		}
+		return chosen.Embed(ctx, texts)
+	}}
 }
 
 func (h *Host) serveRecall(past *history.History, base *knowledge.Base) error {
@@ -66,7 +83,7 @@ func serveSeeker[Request interface{ Who() control.Seeker }, Answer any](h *Host,
 			return answer, err
 		}
 		who := request.Who()
-		answer, err = handle(knowledge.Asker{Environ: who.Environ, Embedder: recall.ChosenEmbedder(settings.Services(who.Environ, who.Keys))}, request)
+		answer, err = handle(knowledge.Asker{Environ: who.Environ, Embedder: h.embedder(settings.Services(who.Environ, who.Keys))}, request)
 		if err != nil && h.leaving.Err() != nil {
 			err = errNotNow
 		}

@@ -173,7 +173,7 @@ func (b *Base) Describe(ctx context.Context, asker Asker) (all control.Knowledge
 		}
 	}
 	coverage := index.Await(ctx, asker.Embedder)
-	all.Busy = b.Busy()
+	all.Busy = lag != "" && b.Progress().Total > 0 || index.Busy() && coverage.Problem == ""
 	all.Passages, all.Embedded, all.Note = coverage.Passages, coverage.Embedded, strings.TrimSpace(lag+" "+coverage.Problem)
 	return all, err
 }

@@ -17,7 +17,13 @@ const (
 	maxTitleBytes = 80
 )
 
-func read(ctx context.Context, reader documents.Reader, path string, f file) ([]recall.Passage, error) {
+func read(ctx context.Context, reader documents.Reader, path string, f file) (_ []recall.Passage, err error) {
+	// No supervisor watches this work, and one strange file must not end the host.
+	defer func() {
+		if reason := recover(); reason != nil {
+			err = fmt.Errorf("a fault in Orkas ended its reading: %v", reason)
+		}
+	}()
 	opened, err := open(f.policy, path)
 	if err != nil {
 		return nil, err

@@ -56,7 +56,7 @@ func (b *Base) refresh(asker Asker, retry bool) *round {
 
 func (b *Base) run(r *round) error {
 	roots, err := LoadRoots(b.home)
-	if err != nil || len(roots) == 0 && !b.index.Exists() {
+	if err = errors.Join(err, b.life.Err()); err != nil || len(roots) == 0 && !b.index.Exists() {
 		return err
 	}
 	index, err := b.index.Get()

@@ -11,6 +11,7 @@ import (
 
 const (
 	embeddedAtOnce = 32
+	maxRestarts    = 2
 	batchPatience  = 5 * time.Minute
 	// A pass that is rate-limited waits for firstPause, then twice as long each time, and gives up past lastPause.
 	firstPause, lastPause = time.Second, 2 * time.Minute
@@ -23,6 +24,8 @@ type pass struct {
 	model  string
 	cancel context.CancelFunc
 	done   chan struct{}
+	// restarts counts the times that the model seemed to have changed.
+	restarts int
 	// over and err are guarded by the index's mu. Until the pass embeds something, err is that of the one before.
 	over bool
 	err  error
@@ -66,7 +69,7 @@ func (x *Index) Embed(e *Embedder) <-chan struct{} {
 				return
 			}
 			for batch := range slices.Chunk(lacking, embeddedAtOnce) {
-				if err = x.embedBatch(ctx, e, batch); err != nil {
+				if err = x.embedBatch(ctx, p, e, batch); err != nil {
 					break
 				}
 			}
@@ -92,7 +95,7 @@ func (x *Index) nextFor(p *pass, err error) (lacking []position) {
 }
 
 // embedBatch skips the passages that have been moved or removed meanwhile.
-func (x *Index) embedBatch(ctx context.Context, e *Embedder, batch []position) error {
+func (x *Index) embedBatch(ctx context.Context, p *pass, e *Embedder, batch []position) error {
 	batch, texts, err := x.texts(batch)
 	if err != nil || len(texts) == 0 {
 		return err
@@ -103,7 +106,11 @@ func (x *Index) embedBatch(ctx context.Context, e *Embedder, batch []position) e
 	if err != nil || ctx.Err() != nil {
 		return errors.Join(err, ctx.Err())
 	}
-	x.embedding.err = nil
+	if p.err = nil; !x.vectors.agree(e.Model, units[0]) {
+		if p.restarts++; p.restarts > maxRestarts {
+			return errors.New("it gives one text different vectors each time: choose another model")
+		}
+	}
 	if err := x.vectors.adopt(e.Model, units[0]); err != nil {
 		return x.explain(err)
 	}

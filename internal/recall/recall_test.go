@@ -227,6 +227,19 @@ func TestEmbeddingOutlastsLongTextsAndRateLimits(t *testing.T) {
 	})
 }
 
+func TestAModelThatNeverAgreesWithItselfIsGivenUp(t *testing.T) {
+	x, requests := open(t, t.TempDir()), 0
+	check(t, x.Put(source("a", grams("零一二三四五六七八九十abcdefghijklmnopqrstuvwxyz0123456789", 1)...)))
+	e := &Embedder{"m", func(ctx context.Context, texts []string) ([][]float32, error) {
+		requests++
+		return noise.Embed(ctx, append([]string{fmt.Sprint(requests)}, texts[1:]...))
+	}}
+	<-x.Embed(e)
+	if c := x.coverage(e); requests != maxRestarts+1 || !strings.Contains(c.Problem, "different vectors") {
+		t.Errorf("after %d requests: %+v", requests, c)
+	}
+}
+
 func TestSplitLosesNothing(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	for range 200 {

@@ -113,16 +113,19 @@ func (v *vectors) madeBy(model string) bool {
 	return len(v.records) > 0 && recordKey(v.records) == modelKey(model)
 }
 
-// adopt discards the vectors unless this model made them. A server may swap what is behind a name, which only the probe shows.
+// agree reports whether this model made the vectors. A server may swap what is behind a name, which only the probe shows.
+func (v *vectors) agree(model string, probe []float32) bool {
+	return v.madeBy(model) && v.dims == len(probe) &&
+		(v.similarity(0, probe) >= sameModel || slices.Equal(v.record(0), appendRecord(nil, modelKey(model), probe)))
+}
+
+// adopt discards the vectors of any other model.
 func (v *vectors) adopt(model string, probe []float32) error {
-	key := modelKey(model)
-	if v.madeBy(model) && v.dims == len(probe) {
-		if v.similarity(0, probe) >= sameModel || slices.Equal(v.record(0), appendRecord(nil, key, probe)) {
-			return nil
-		}
+	if v.agree(model, probe) {
+		return nil
 	}
 	*v = vectors{path: v.path, dims: len(probe), slots: map[textKey]int{}}
-	v.take(appendRecord(nil, key, probe))
+	v.take(appendRecord(nil, modelKey(model), probe))
 	return v.save()
 }
 
