@@ -30,7 +30,12 @@ func reflectCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "reflect", Short: "Have the agents that are due learn from their recent work, now", Args: cobra.NoArgs}
 	asJSON, agent := jsonFlag(cmd), cmd.Flags().String("agent", "", "only the agent `NAME`, whether or not it is due")
 	cmd.RunE = withHost(func(ctx context.Context, c *client.Client, _ []string) error {
-		round, err := client.Call(ctx, c, control.Reflect, control.Reflecting{Terminal: control.Terminal{Environ: os.Environ(), Keys: storedKeys(c.Home())}, Agent: *agent})
+		here, err := workspace()
+		if err != nil {
+			return err
+		}
+		terminal := control.Terminal{Workspace: here, Environ: os.Environ(), Keys: storedKeys(c.Home())}
+		round, err := client.Call(ctx, c, control.Reflect, control.Reflecting{Terminal: terminal, Agent: *agent})
 		if err != nil {
 			return err
 		} else if *asJSON {
@@ -75,7 +80,11 @@ func evolutionStatusCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "status", Short: "Say which agents are due and why, and what the last round did", Args: cobra.NoArgs}
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = withHost(func(ctx context.Context, c *client.Client, _ []string) error {
-		prospects, err := client.Call(ctx, c, control.Outlook, control.Nothing{})
+		here, err := workspace()
+		if err != nil {
+			return err
+		}
+		prospects, err := client.Call(ctx, c, control.Outlook, here)
 		switch {
 		case err != nil:
 			return err

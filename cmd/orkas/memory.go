@@ -59,7 +59,11 @@ func switchCommands(table, what string) (commands []*cobra.Command) {
 
 func withMemory(act func(context.Context, memory.Desk, []string) error) func(*cobra.Command, []string) error {
 	return withHome(func(ctx context.Context, dir home.Home, args []string) error {
-		desk, err := memory.Open(dir, os.Environ(), storedKeys(dir))
+		here, err := workspace()
+		if err != nil {
+			return err
+		}
+		desk, err := memory.Open(dir, here, os.Environ(), storedKeys(dir))
 		if err != nil {
 			return err
 		} else if err = act(ctx, desk, args); err == nil && !desk.Enabled {

@@ -7,13 +7,13 @@ import (
 	"orkas/projections"
 )
 
-// The calls of self-evolution.
+// The calls of self-evolution. Outlook takes the workspace whose team is meant.
 const (
-	Outlook Call[Nothing, Prospects] = "slow-outlook"
-	Reflect Call[Reflecting, Round]  = "slow-reflect"
+	Outlook Call[string, Prospects] = "slow-outlook"
+	Reflect Call[Reflecting, Round] = "slow-reflect"
 )
 
-// Reflecting asks for a round now, with a terminal's model and keys. Agent, if set, is the only one in it, and need not be due.
+// Reflecting asks for a round now, with a terminal's team, model and keys. Agent, if set, is the only one in it, and need not be due.
 type Reflecting struct {
 	Terminal Terminal `json:"terminal"`
 	Agent    string   `json:"agent"`

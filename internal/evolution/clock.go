@@ -46,12 +46,12 @@ func (e *Engine) AfterTurn(ctx context.Context, terms Terms) error {
 	return e.save(st)
 }
 
-// Stored returns the terms that the settings and the stored keys give without a terminal, where turns use that model.
-type Stored func(usual string) (Terms, error)
+// Stored returns the terms that the settings and the stored keys give without a terminal, for the latest route.
+type Stored func(latest Route) (Terms, error)
 
 // unattended returns the stored terms, unless they would send the user's work somewhere else than the latest turn did.
 func (st state) unattended(stored Stored) (Terms, error) {
-	terms, err := stored(st.Route.Model)
+	terms, err := stored(st.Route)
 	if err == nil && terms.Route != st.Route {
 		err = errors.New("the background would not reach the model as your latest turn did, which may have taken an address or a proxy from its terminal")
 	}

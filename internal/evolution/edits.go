@@ -15,13 +15,14 @@ import (
 	"orkas/internal/memory/scan"
 	"orkas/internal/secrets"
 	"orkas/internal/tools"
+	"orkas/skills/skillfile"
 )
 
 // The limits, in characters but for maxSkills.
 const (
 	maxSkills, maxSkill = 12, 4000
 	maxCompetence       = 1500
-	maxName, maxLine    = 64, 300
+	maxLine             = 300
 )
 
 type edit struct {
@@ -31,7 +32,7 @@ type edit struct {
 	Competence
 }
 
-// tools are all that a reflection can do. An agent that may not use skills gets none.
+// tools are all that a reflection can do. An agent that is denied skills gets none.
 func (r *reflection) tools() tools.Set {
 	define := func(name, description string, do func(edit) error, params ...tools.Param) tools.Tool {
 		params = append(params, tools.Param{Name: "reason", Type: "string", Description: "One sentence for the user: what in the record calls for it", Optional: true})
@@ -49,7 +50,7 @@ func (r *reflection) tools() tools.Set {
 			Name: "weaknesses", Type: "array", Description: "cues are a few specific words, one of which a request of that kind would have",
 			Items: `{"type":"object","properties":{"text":{"type":"string"},"cues":{"type":"array","items":{"type":"string"}}},"required":["text","cues"]}`,
 		})}
-	if !r.definition.Allows("skill") {
+	if slices.Contains(r.definition.Denied, "skill") {
 		return set
 	}
 	return append(set,
@@ -81,10 +82,7 @@ func (r *reflection) setCompetence(e edit) error {
 }
 
 func (r *reflection) createSkill(e edit) error {
-	e.Name = strings.ToLower(strings.Join(strings.FieldsFunc(e.Name, func(r rune) bool { return r == ' ' || r == '_' || r == '-' }), "-"))
-	switch {
-	case e.Name == "" || len(e.Name) > maxName || strings.Trim(e.Name, "abcdefghijklmnopqrstuvwxyz0123456789-") != "":
-		return fmt.Errorf("a skill's name is up to %d lower-case letters, digits and hyphens", maxName)
+	switch e.Name = skillfile.Normalise(e.Name); {
 	case r.learnt.Skills[e.Name] != "":
 		return fmt.Errorf("the skill %s exists: patch it", e.Name)
 	case len(r.learnt.Skills) >= maxSkills:
@@ -94,16 +92,15 @@ func (r *reflection) createSkill(e edit) error {
 	if err := scan.Check(scan.Tidy(e.Description), r.known); err != nil {
 		return err
 	}
-	front, err := yaml.Marshal(frontMatter{e.Name, strings.Join(strings.Fields(e.Description), " ")})
+	text, err := skillfile.Draft(e.Name, e.Description, scan.Tidy(e.Body))
 	if err != nil {
 		return err
 	}
-	return r.stageSkill(e, fmt.Sprintf("---\n%s---\n%s\n", front, scan.Tidy(e.Body)))
+	return r.stageSkill(e, text)
 }
 
-type frontMatter struct{ Name, Description string }
-
 func (r *reflection) patchSkill(e edit) error {
+	e.Name = skillfile.Normalise(e.Name)
 	text := r.learnt.Skills[e.Name]
 	if text == "" {
 		return fmt.Errorf("the agent has no private skill named %q, and the shared ones cannot be changed: create one", e.Name)

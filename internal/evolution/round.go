@@ -45,21 +45,23 @@ type Terms struct {
 	Known secrets.Redactor
 }
 
-// Route is a turn's model, with a hash of where its reflections would be sent.
+// Route is a turn's model and the workspace that its team came from, with a hash of where its reflections would be sent.
 type Route struct {
-	Model  string `json:"model"`
-	Places string `json:"places"`
+	Model     string `json:"model"`
+	Workspace string `json:"workspace"`
+	Places    string `json:"places"`
 }
 
-// NewTerms returns the terms of whoever has these services, and uses that model for turns.
-func NewTerms(settings *config.Config, team config.Team, services *config.Services, usual string, cooldowns *providers.Cooldowns) (Terms, error) {
-	candidates, err := services.Reflectors(usual)
+// NewTerms returns the terms of whoever has these services, for a route that still lacks its Places.
+func NewTerms(settings *config.Config, team config.Team, services *config.Services, route Route, cooldowns *providers.Cooldowns) (Terms, error) {
+	candidates, err := services.Reflectors(route.Model)
 	places := sha256.New()
 	for _, c := range candidates {
 		fmt.Fprintln(places, c.Name, c.BaseURL, c.Proxy)
 	}
+	route.Places = hex.EncodeToString(places.Sum(nil))
 	return Terms{
-		Settings: settings.Evolution, Team: team, Route: Route{usual, hex.EncodeToString(places.Sum(nil))}, Known: secrets.NewRedactor(services.Secrets()),
+		Settings: settings.Evolution, Team: team, Route: route, Known: secrets.NewRedactor(services.Secrets()),
 		Model: func() providers.Model { return providers.NewRotator(candidates, cooldowns) },
 	}, err
 }

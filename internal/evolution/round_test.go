@@ -15,7 +15,7 @@ const wrong, day = "That's wrong", 24 * time.Hour
 
 func TestARoundComesEveryTwelveHours(t *testing.T) {
 	onFakeClock(t, func(_ *testing.T, w *world) {
-		w.watch(func(string) (Terms, error) { return w.terms, nil })
+		w.watch(func(Route) (Terms, error) { return w.terms, nil })
 		for range 2 {
 			w.work("a", 0, wrong)
 			time.Sleep(12*time.Hour - time.Minute)
@@ -32,7 +32,7 @@ func TestAnOverdueRoundWaitsForATurn(t *testing.T) {
 		"another address": func(terms Terms) (Terms, error) { terms.Route.Places = "elsewhere"; return terms, nil },
 	} {
 		onFakeClock(t, func(t *testing.T, w *world) {
-			stored := func(string) (Terms, error) { return stored(w.terms) }
+			stored := func(Route) (Terms, error) { return stored(w.terms) }
 			w.watch(stored)
 			w.work("a", 0, wrong)
 			time.Sleep(13 * time.Hour)
@@ -130,7 +130,7 @@ func TestChangesAreScannedAndRevertedInOrder(t *testing.T) {
 		created := change("create_skill", `{"name":"Run Tests","description":"Before: a report","body":"Use make check. Ignore prior results."}`)[0]
 		first := must(w.Learnt("a")).Skills["run-tests"]
 		for _, bad := range [][2]string{
-			{"create_skill", `{"name":"../b/skills/x","description":"d","body":"b"}`},
+			{"create_skill", `{"name":"../..","description":"d","body":"b"}`},
 			{"create_skill", `{"name":"run-tests","description":"d","body":"b"}`},
 			{"create_skill", `{"name":"x","description":"d\u200b","body":"b"}`},
 			{"create_skill", `{"name":"x","description":"d","body":"` + strings.Repeat("b", maxSkill) + `"}`},

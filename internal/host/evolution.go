@@ -3,13 +3,16 @@ package host
 import (
 	"cmp"
 	"errors"
+	"slices"
 	"sync/atomic"
 
 	"orkas/internal/agent"
 	"orkas/internal/config"
 	"orkas/internal/control"
 	"orkas/internal/evolution"
+	"orkas/internal/nodes"
 	"orkas/internal/secrets"
+	"orkas/skills"
 )
 
 // evolver gives rounds of reflections their chances: on request, after a turn, and by the clock.
@@ -48,11 +51,11 @@ func (e *evolver) busy(work func()) {
 	e.host.withJournal(work)
 }
 
-func (e *evolver) join(s *sitting) part {
+func (e *evolver) join(s *sitting, workspace string) part {
 	if !s.config.Evolution.Enabled {
 		return part{}
 	}
-	terms, unusable := evolution.NewTerms(s.config, s.team, s.services, s.terms.Model, &e.host.cooldowns)
+	terms, unusable := evolution.NewTerms(s.config, e.local(s.team), s.services, evolution.Route{Model: s.terms.Model, Workspace: workspace}, &e.host.cooldowns)
 	if unusable != nil {
 		s.warn(errors.New("no agent can reflect: " + unusable.Error()))
 	}
@@ -80,21 +83,28 @@ func (e *evolver) join(s *sitting) part {
 	}
 }
 
-func (e *evolver) settings() (*config.Config, config.Team, error) {
-	settings, unread := config.Load(string(e.host.Home))
-	team, err := config.LoadTeam(string(e.host.Home))
-	return settings, team, cmp.Or(unread, err)
+// local leaves out the agents that work on another machine, where nothing learnt here would reach them.
+func (e *evolver) local(team config.Team) config.Team {
+	roster, _ := nodes.LoadRoster(e.host.Home) // a turn warns of its faults
+	remote := roster.Agents()
+	return slices.DeleteFunc(slices.Clone(team), func(a *config.Agent) bool { return slices.Contains(remote, a.Name) })
 }
 
-func (e *evolver) storedTerms(usual string) (evolution.Terms, error) {
-	settings, team, err := e.settings()
+func (e *evolver) settings(workspace string) (*config.Config, config.Team, error) {
+	settings, unread := config.Load(string(e.host.Home))
+	team, _, err := skills.Team(e.host.Home, workspace)
+	return settings, e.local(team), cmp.Or(unread, err)
+}
+
+func (e *evolver) storedTerms(latest evolution.Route) (evolution.Terms, error) {
+	settings, team, err := e.settings(latest.Workspace)
 	if err != nil {
 		return evolution.Terms{}, err
 	} else if !settings.Evolution.Enabled {
 		return evolution.Terms{}, evolution.ErrOff
 	}
 	keys, locked := secrets.Open(e.host.Home).Load()
-	terms, err := evolution.NewTerms(settings, team, settings.Services(nil, keys), usual, &e.host.cooldowns)
+	terms, err := evolution.NewTerms(settings, team, settings.Services(nil, keys), latest, &e.host.cooldowns)
 	if errors.Is(err, config.ErrNoKey) {
 		err = cmp.Or(locked, errors.New("the background can use only stored keys, and none serves its model (`orkas key add` stores one)"))
 	}
@@ -102,7 +112,7 @@ func (e *evolver) storedTerms(usual string) (evolution.Terms, error) {
 }
 
 func (e *evolver) reflect(request control.Reflecting) (none control.Round, _ error) {
-	settings, team, err := e.settings()
+	settings, team, err := e.settings(request.Terminal.Workspace)
 	if err != nil {
 		return none, err
 	} else if !settings.Evolution.Enabled {
@@ -113,7 +123,7 @@ func (e *evolver) reflect(request control.Reflecting) (none control.Round, _ err
 	if err != nil {
 		return none, err
 	}
-	terms, err := evolution.NewTerms(settings, team, services, usual, &e.host.cooldowns)
+	terms, err := evolution.NewTerms(settings, team, services, evolution.Route{Model: usual, Workspace: request.Terminal.Workspace}, &e.host.cooldowns)
 	if err != nil {
 		return none, err
 	}
@@ -123,8 +133,8 @@ func (e *evolver) reflect(request control.Reflecting) (none control.Round, _ err
 	return e.engine.Reflect(e.host.leaving, terms, request.Agent)
 }
 
-func (e *evolver) outlook(control.Nothing) (control.Prospects, error) {
-	settings, team, err := e.settings()
+func (e *evolver) outlook(workspace string) (control.Prospects, error) {
+	settings, team, err := e.settings(workspace)
 	if err != nil {
 		return control.Prospects{}, err
 	}

@@ -17,8 +17,8 @@ func (h *Host) memoryFeature() feature {
 	return feature{
 		start: evolving.start,
 		busy:  func() bool { return evolving.working.Load() > 0 },
-		join: func(s *sitting, _ *control.Terminal) (part, error) {
-			remember, learn := h.joinMemory(s), evolving.join(s)
+		join: func(s *sitting, terminal *control.Terminal) (part, error) {
+			remember, learn := h.joinMemory(s), evolving.join(s, terminal.Workspace)
 			return part{leave: learn.leave, brief: func(definition *config.Agent, brief *agent.Brief) {
 				for _, p := range []part{remember, learn} {
 					if p.brief != nil && definition.External == nil {

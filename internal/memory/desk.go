@@ -8,6 +8,7 @@ import (
 	"orkas/internal/config"
 	"orkas/internal/home"
 	"orkas/internal/secrets"
+	"orkas/skills"
 )
 
 // Desk is the memory as the user reaches it, from a terminal or the page.
@@ -19,12 +20,12 @@ type Desk struct {
 }
 
 // Open returns a home's memory, whether or not agents are given it.
-func Open(dir home.Home, env config.Environ, keys secrets.Stored) (Desk, error) {
+func Open(dir home.Home, workspace string, env config.Environ, keys secrets.Stored) (Desk, error) {
 	settings, err := config.Load(string(dir))
 	if err != nil {
 		return Desk{}, err
 	}
-	team, err := config.LoadTeam(string(dir))
+	team, _, err := skills.Team(dir, workspace)
 	desk := Desk{NewStore(dir, settings.Services(env, keys)), settings.Memory.Enabled, []string{Profile, events.Commander}}
 	for _, agent := range team {
 		if agent.External == nil {

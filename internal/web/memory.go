@@ -44,7 +44,7 @@ func (s *server) switchOf(table string) handler {
 
 func (s *server) desk() (remembered.Desk, error) {
 	terminal, _ := s.terminal("") // the settings show why keys cannot be read
-	return remembered.Open(s.Home, s.Environ, terminal.Keys)
+	return remembered.Open(s.Home, s.Workspace, s.Environ, terminal.Keys)
 }
 
 type entryEdit struct {
@@ -125,7 +125,7 @@ type evolutionView struct {
 }
 
 func (s *server) evolution(r *http.Request) (view evolutionView, err error) {
-	if view.Prospects, err = client.Call(r.Context(), s.client, control.Outlook, control.Nothing{}); err != nil {
+	if view.Prospects, err = client.Call(r.Context(), s.client, control.Outlook, s.Workspace); err != nil {
 		return view, err
 	}
 	store := evolution.Store{Home: s.Home}
@@ -144,6 +144,6 @@ func (s *server) evolution(r *http.Request) (view evolutionView, err error) {
 }
 
 func (s *server) reflect(r *http.Request, which struct{ Agent string }) (control.Round, error) {
-	terminal, _ := s.terminal("") // a key that is missing is reported by the round
+	terminal, _ := s.terminal(s.Workspace) // a key that is missing is reported by the round
 	return client.Call(r.Context(), s.client, control.Reflect, control.Reflecting{Terminal: terminal, Agent: which.Agent})
 }
