@@ -34,6 +34,7 @@ func (s *server) routesForPhones() http.Handler {
 			return s.actForPhone(r, o)
 		}))
 	}
+	mux.Handle("GET /api/search", s.recallRoutes()["GET /api/search"])
 	mux.Handle("GET /api/settings", query(s.settingsForPhone))
 	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) { refuse(w, http.StatusForbidden, notFromPhone) })
 	return mux
