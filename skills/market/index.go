@@ -151,9 +151,9 @@ func (item *Item) locate(clone, pluginRoot string, text json.RawMessage) error {
 	}
 	switch item.Root = path.Clean(source.Path); source.Source {
 	case "local":
-		under := path.Join(pluginRoot, item.Root)
-		if _, err := os.Stat(filepath.Join(clone, under)); err == nil && filepath.IsLocal(under) {
-			item.Root = under
+		// pluginRoot is for bare names, though some indexes count on it for ./name too.
+		if _, err := os.Stat(filepath.Join(clone, item.Root)); err != nil || !strings.HasPrefix(source.Path, ".") {
+			item.Root = path.Join(pluginRoot, item.Root)
 		}
 	case "github", "url", "git", "git-subdir":
 		item.Elsewhere = &repo.Source{URL: cmp.Or(source.URL, source.Repo), Ref: cmp.Or(source.SHA, source.Ref)}
