@@ -12,6 +12,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 
 	"orkas/internal/stamp"
@@ -23,7 +24,7 @@ const (
 	maxDepth = 32
 )
 
-// File is one regular file. Path is relative to the bundle's root, with slashes.
+// File is one regular file or folder. Path is relative to the bundle's root, with slashes.
 type File struct {
 	Path       string `json:"path"`
 	Size       int64  `json:"size"`
@@ -38,7 +39,7 @@ type File struct {
 
 // Bundle is some of the files under a folder, in a fixed order.
 type Bundle struct {
-	Files []File
+	Files, Folders []File
 	// LeftOut says which links and special files were passed over, and why.
 	LeftOut []string
 
@@ -95,6 +96,7 @@ func (b *Bundle) add(name, source string, above []string) error {
 		b.LeftOut = append(b.LeftOut, name+" is a link that leads in a circle")
 		return nil
 	}
+	b.Folders = append(b.Folders, File{Path: name, Stamp: stamp.Of(info)})
 	entries, err := os.ReadDir(filepath.Join(b.root, source))
 	for _, entry := range entries {
 		if base := entry.Name(); err == nil && base != ".git" && base != "__pycache__" && base != ".DS_Store" {
@@ -102,6 +104,17 @@ func (b *Bundle) add(name, source string, above []string) error {
 		}
 	}
 	return err
+}
+
+// From returns a file that really lies under dir, or nothing.
+func (b *Bundle) From(dir string) string {
+	dir, err := filepath.EvalSymlinks(dir)
+	for _, file := range b.Files {
+		if err == nil && strings.HasPrefix(filepath.Join(b.root, file.source), dir+string(filepath.Separator)) {
+			return file.Path
+		}
+	}
+	return ""
 }
 
 // Read digests each file, and returns a digest of them all. Unless into is empty, it writes the very bytes that it digests to that folder.

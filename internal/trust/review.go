@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"orkas/internal/bundle"
@@ -34,7 +33,7 @@ type File struct {
 // Review reads what there is to trust.
 func (w Workspace) Review() (Review, error) {
 	review := Review{Workspace: w.Path, State: Empty, Files: []File{}}
-	files, err := w.list()
+	files, err := bundle.List(w.Path, w.tops()...)
 	if err != nil {
 		return review, err
 	} else if review.LeftOut = files.LeftOut; len(files.Files) == 0 {
@@ -46,14 +45,16 @@ func (w Workspace) Review() (Review, error) {
 	if err != nil {
 		return review, err
 	}
-	state, kept := w.state(files)
 	mcp, _ := os.ReadFile(filepath.Join(dir, MCPFile))
-	review.State, review.Digest, review.MCP = state, digest, string(mcp)
+	review.State, review.Digest, review.MCP = Untrusted, digest, string(mcp)
 	for _, file := range files.Files {
 		review.Files = append(review.Files, File{File: file})
 	}
-	if state == Changed {
-		err = review.compare(w.copyOf(kept.Digest))
+	if trusted := w.trusted(); trusted == digest {
+		review.State = Trusted
+	} else if trusted != "" {
+		review.State = Changed
+		err = review.compare(w.copyOf(trusted))
 	}
 	return review, err
 }
@@ -95,12 +96,14 @@ func (w Workspace) stage(files *bundle.Bundle) (dir, digest string, err error) {
 
 // Trust records the user's consent to the content that a Review had, and refuses if that is no longer what there is.
 func (w Workspace) Trust(digest string) error {
-	began := time.Now()
-	files, err := w.list()
+	tops, began := w.tops(), time.Now()
+	files, err := bundle.List(w.Path, tops...)
 	if err != nil {
 		return err
 	} else if len(files.Files) == 0 {
 		return fmt.Errorf("%s has no skills, agents or %s of its own to trust", w.Path, MCPFile)
+	} else if name := files.From(string(w.Home)); name != "" {
+		return fmt.Errorf("%s leads into Orkas's home, which agents must not read: remove that link", name)
 	}
 	dir, found, err := w.stage(files)
 	defer os.RemoveAll(dir)
@@ -109,25 +112,22 @@ func (w Workspace) Trust(digest string) error {
 	} else if found != digest {
 		return errors.New("the files have changed since they were shown: look at them again")
 	}
-	_, before := w.state(files)
-	kept := record{Workspace: w.Path, Digest: digest}
-	if !slices.ContainsFunc(files.Files, func(f bundle.File) bool { return !f.Stamp.Settled(began) }) {
-		kept.Stamps = stamps(files)
-	}
+	before := w.trusted()
 	if err := os.MkdirAll(w.store(), 0o700); err != nil {
 		return err
 	} else if err := os.Rename(dir, w.copyOf(digest)); err != nil && !errors.Is(err, os.ErrExist) {
 		return err
 	}
-	text, _ := json.Marshal(kept) // strings always encode
+	text, _ := json.Marshal(record{w.Path, digest}) // strings always encode
 	if err := home.Replace(w.recordPath(), text); err != nil {
 		return err
 	}
+	w.remember(digest, tops, files, began)
 	// A turn that is under way may still be using the copy before this one.
 	copies, _ := os.ReadDir(w.store())
 	for _, entry := range copies {
-		if path := filepath.Join(w.store(), entry.Name()); entry.IsDir() && path != w.copyOf(digest) && path != w.copyOf(before.Digest) {
-			err = errors.Join(err, os.RemoveAll(path))
+		if path := filepath.Join(w.store(), entry.Name()); entry.IsDir() && path != w.copyOf(digest) && path != w.copyOf(before) {
+			err = errors.Join(err, os.RemoveAll(path), os.RemoveAll(w.stampsPath(entry.Name())))
 		}
 	}
 	return err

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"orkas/internal/bundle"
 	"orkas/internal/home"
@@ -46,26 +47,33 @@ type Workspace struct {
 type record struct {
 	Workspace string `json:"workspace"`
 	Digest    string `json:"digest"`
-	// Stamps spares reading files that have not been touched.
-	Stamps string `json:"stamps,omitempty"`
 }
 
 // Folder returns the copy of the trusted files, laid out as in the workspace, while the workspace has
 // just those. Otherwise it returns "", and if there is anything to trust, a warning that says what to do.
 func (w Workspace) Folder() (dir string, warning error) {
-	files, err := w.list()
-	if err != nil {
-		return "", fmt.Errorf("this workspace's own skills, agents and MCP servers were not loaded: %w", err)
+	tops := w.tops()
+	if len(tops) == 0 {
+		return "", nil
 	}
-	switch state, kept := w.state(files); state {
-	case Trusted:
-		return w.copyOf(kept.Digest), nil
-	case Untrusted:
+	trusted, began := w.trusted(), time.Now()
+	if trusted != "" && w.untouched(trusted, tops) {
+		return w.copyOf(trusted), nil
+	}
+	files, err := bundle.List(w.Path, tops...)
+	switch {
+	case err != nil:
+		return "", fmt.Errorf("this workspace's own skills, agents and MCP servers were not loaded: %w", err)
+	case len(files.Files) == 0:
+		return "", nil
+	case trusted == "":
 		return "", fmt.Errorf("this workspace has skills, agents or MCP servers of its own, which are not loaded until you trust them: %s", remedy)
-	case Changed:
+	}
+	if digest, _ := files.Read(""); digest != trusted {
 		return "", fmt.Errorf("this workspace's own skills, agents or MCP servers have changed since you trusted them, and are not loaded: %s", remedy)
 	}
-	return "", nil
+	w.remember(trusted, tops, files, began)
+	return w.copyOf(trusted), nil
 }
 
 const remedy = "look at them with `orkas trust --show` and run `orkas trust`, or open Skills in the page's settings"
@@ -83,15 +91,12 @@ func (w Workspace) MCP() []byte {
 	return text
 }
 
-func (w Workspace) list() (*bundle.Bundle, error) {
-	paths := slices.DeleteFunc(slices.Concat(SkillFolders, AgentFolders, []string{MCPFile}), func(name string) bool {
+// tops are those of the paths that trust covers which the workspace has.
+func (w Workspace) tops() []string {
+	return slices.DeleteFunc(slices.Concat(SkillFolders, AgentFolders, []string{MCPFile}), func(name string) bool {
 		info, err := os.Stat(filepath.Join(w.Path, name))
 		return err != nil || slices.Contains(SkillFolders, name) && isGlobal(name, info)
 	})
-	if len(paths) == 0 {
-		return &bundle.Bundle{}, nil
-	}
-	return bundle.List(w.Path, paths...)
 }
 
 // isGlobal reports whether a folder of skills is the user's own, as it is when the workspace is their home folder.
@@ -101,30 +106,16 @@ func isGlobal(name string, info os.FileInfo) bool {
 	return user != "" && err == nil && os.SameFile(info, global)
 }
 
-func (w Workspace) state(files *bundle.Bundle) (State, record) {
+// trusted returns the digest of what the user trusted last, or nothing.
+func (w Workspace) trusted() string {
 	var kept record
-	if len(files.Files) == 0 {
-		return Empty, kept
-	}
 	text, _ := os.ReadFile(w.recordPath())
 	if json.Unmarshal(text, &kept) != nil || kept.Digest == "" {
-		return Untrusted, record{}
+		return ""
 	} else if _, err := os.Stat(w.copyOf(kept.Digest)); err != nil {
-		return Untrusted, record{}
-	} else if kept.Stamps == stamps(files) {
-		return Trusted, kept
-	} else if digest, err := files.Read(""); err == nil && digest == kept.Digest {
-		return Trusted, kept
+		return ""
 	}
-	return Changed, kept
-}
-
-func stamps(files *bundle.Bundle) string {
-	hash := sha256.New()
-	for _, file := range files.Files {
-		fmt.Fprintf(hash, "%s\x00%d %d %d %t\n", file.Path, file.Stamp.Size, file.Stamp.Modified, file.Stamp.Changed, file.Executable)
-	}
-	return hex.EncodeToString(hash.Sum(nil))
+	return kept.Digest
 }
 
 func (w Workspace) store() string {

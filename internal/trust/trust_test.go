@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -29,6 +30,7 @@ func TestAnyChangeEndsTrust(t *testing.T) {
 		"rm .claude/skills/a/run":                                         false,
 		"mv .claude/skills/a .claude/skills/b":                            false,
 		"chmod +x .claude/skills/a/run":                                   false,
+		"mkdir -p .agents/skills/b; echo x > .agents/skills/b/SKILL.md":   false,
 		"echo 2 > linked.md":                                              false,
 	} {
 		t.Run(change, func(t *testing.T) {
@@ -63,5 +65,15 @@ func TestTheUsersOwnSkillsNeedNoTrust(t *testing.T) {
 	sh(t, w.Path, "mkdir -p .claude/skills/a; echo A > .claude/skills/a/SKILL.md")
 	if dir, warning := w.Folder(); dir != "" || warning != nil {
 		t.Errorf("got %q, %v", dir, warning)
+	}
+}
+
+func TestALinkIntoTheHomeIsNeverCopied(t *testing.T) {
+	path := t.TempDir()
+	w := Workspace{home.Home(path + "/home"), path}
+	sh(t, path, "mkdir -p home .agents/skills; echo s > home/secret; ln -s ../../home/secret .agents/skills/note")
+	review, _ := w.Review()
+	if err := w.Trust(review.Digest); err == nil || !strings.Contains(err.Error(), "leads into Orkas's home") {
+		t.Errorf("got %v", err)
 	}
 }

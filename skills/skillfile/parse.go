@@ -11,7 +11,6 @@ import (
 	utf "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"orkas/events"
 	"orkas/internal/forms"
 )
 
@@ -181,39 +180,4 @@ func firstParagraph(body string) string {
 		}
 	}
 	return cmp.Or(strings.Join(paragraph, " "), title)
-}
-
-// OneLine makes a description fit a line of a prompt, with nothing in it that a reader cannot see.
-func OneLine(text string) string {
-	text = strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		} else if r > unicode.MaxASCII && r != '\u200c' && r != '\u200d' && unicode.Is(unicode.Cf, r) {
-			return -1
-		}
-		return r
-	}, text)
-	return events.Clip(strings.Join(strings.Fields(text), " "), MaxDescription)
-}
-
-func isWord(r rune) bool {
-	return unicode.IsLetter(r) || unicode.IsDigit(r) || r == '_' || unicode.IsMark(r)
-}
-
-// Normalise returns a name as it is compared and shown: lower-case words joined by hyphens. It is safe as a folder's name.
-func Normalise(name string) string {
-	name = strings.Join(strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !isWord(r) }), "-")
-	if runes := []rune(name); len(runes) > maxNameRunes {
-		return strings.TrimRight(string(runes[:maxNameRunes]), "-")
-	}
-	return name
-}
-
-// Draft returns the text of a SKILL.md.
-func Draft(name, description, body string) (string, error) {
-	if name, description = Normalise(name), OneLine(description); name == "" || description == "" {
-		return "", errors.New("a skill needs a name of letters and digits, and a description that says when to use it")
-	}
-	front, err := yaml.Marshal(struct{ Name, Description string }{name, description})
-	return "---\n" + string(front) + "---\n" + strings.TrimSpace(body) + "\n", err
 }

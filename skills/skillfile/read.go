@@ -1,14 +1,13 @@
 package skillfile
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 )
 
 const (
@@ -37,7 +36,7 @@ func (f Found) Body() (string, error) {
 	} else if len(text) > maxBytes {
 		return "", fmt.Errorf("%s is larger than %d MiB: move most of it into other files", f.Path, maxBytes>>20)
 	}
-	_, body, err := Parse(filepath.Base(f.Dir()), text)
+	_, body, err := Parse(filepath.Base(f.Dir()), string(text))
 	return body, err
 }
 
@@ -62,32 +61,29 @@ func readFront(path, folder string, head []byte) (found Found, err error) {
 		return found, err
 	}
 	found.Path = path
-	if found.Front, _, err = Parse(filepath.Base(folder), text); err != nil && len(text) == len(head) && len(head) < maxBytes {
+	// Nearly every file has what is needed before its second fence.
+	if end := bytes.Index(text, []byte("\n---\n")); end > 0 && bytes.HasPrefix(text, []byte("---\n")) {
+		if found.Front, _, err = Parse(filepath.Base(folder), string(text[:end+len("\n---")])); err == nil {
+			return found, nil
+		}
+	}
+	if found.Front, _, err = Parse(filepath.Base(folder), string(text)); err != nil && len(text) == len(head) && len(head) < maxBytes {
 		return readFront(path, folder, make([]byte, maxBytes))
 	}
 	return found, err
 }
 
-func readUpTo(path string, buffer []byte) (string, error) {
-	info, err := os.Lstat(path)
-	if err == nil && info.Mode()&fs.ModeSymlink != 0 {
-		// A link must not bring a key or the like into a prompt.
-		if path, err = filepath.EvalSymlinks(path); err != nil || !strings.EqualFold(filepath.Ext(path), ".md") {
-			return "", errors.New("it is a link that does not lead to a Markdown file")
-		}
-		info, err = os.Stat(path)
+func readUpTo(path string, buffer []byte) ([]byte, error) {
+	n, err := readPlain(path, buffer)
+	if err == nil || errors.Is(err, fs.ErrNotExist) {
+		return buffer[:n], err
+	} else if _, notLink := os.Readlink(path); notLink != nil {
+		return nil, err
 	}
-	if err != nil {
-		return "", err
-	} else if !info.Mode().IsRegular() {
-		return "", errors.New("it is not a regular file")
+	// A link must not bring a key or the like into a prompt.
+	if path, err = filepath.EvalSymlinks(path); err != nil || !strings.EqualFold(filepath.Ext(path), ".md") {
+		return nil, errors.New("it is a link that does not lead to a Markdown file")
 	}
-	// Asking for O_NONBLOCK spares the calls by which package os would set and clear it.
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	n, err := io.ReadFull(file, buffer[:min(int64(len(buffer)), info.Size())])
-	return string(buffer[:n]), err
+	n, err = readPlain(path, buffer)
+	return buffer[:n], err
 }
