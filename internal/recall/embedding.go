@@ -84,7 +84,7 @@ func (x *Index) nextFor(p *pass, err error) (lacking []position) {
 	defer x.mu.Unlock()
 	listed, current := map[textKey]bool{}, x.vectors.madeBy(p.model)
 	for at := range passagesIn(x.segments, nil) {
-		if _, have := x.vectors.slots[at.key()]; err == nil && !(have && current) && !listed[at.key()] {
+		if _, have := x.vectors.slots[at.key()]; err == nil && (!have || !current) && !listed[at.key()] {
 			listed[at.key()], lacking = true, append(lacking, at)
 		}
 	}

@@ -123,7 +123,7 @@ func TestTheRoughPassKeepsTheNearest(t *testing.T) {
 	check(t, x.Put(many))
 	<-x.Embed(noise)
 	kept := 0
-	for _, query := range strings.Fields("a b c d e f g h i j") {
+	for query := range strings.FieldsSeq("a b c d e f g h i j") {
 		unit, _ := x.prepare(t.Context(), query, noise)
 		quick := x.byMeaning(Query{}, unit, 10)
 		for _, best := range exhaustive(x, unit)[:10] {
