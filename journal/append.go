@@ -13,11 +13,20 @@ import (
 // nil, its card: all or none, and synced before it returns. Appends to
 // different conversations at the same time share a sync.
 func (j *Journal) Append(sealed []events.Sealed, card *Card) error {
+	return j.write(sealed, card, false)
+}
+
+// Replace is Append to a conversation whose events and blobs are dropped in the same write.
+func (j *Journal) Replace(sealed []events.Sealed, card *Card) error {
+	return j.write(sealed, card, true)
+}
+
+func (j *Journal) write(sealed []events.Sealed, card *Card, afresh bool) error {
 	if err := j.Writable(); err != nil {
 		return err
 	}
 	first := sealed[0].Event
-	if err := j.checkSequence(sealed); err != nil {
+	if err := j.checkSequence(sealed, afresh); err != nil {
 		return err
 	}
 
@@ -25,6 +34,11 @@ func (j *Journal) Append(sealed []events.Sealed, card *Card) error {
 	defer j.writing.RUnlock()
 	batch := j.db.NewBatch()
 	var err error
+	if afresh {
+		for _, keys := range []*pebble.IterOptions{under(eventsOf(first.Conversation)), under(blobKey(first.Conversation, ""))} {
+			err = errors.Join(err, batch.DeleteRange(keys.LowerBound, keys.UpperBound, nil))
+		}
+	}
 	for _, s := range sealed {
 		if s.Blob != nil {
 			err = errors.Join(err, batch.Set(blobKey(first.Conversation, s.Event.Blob), s.Blob, nil))
@@ -53,11 +67,13 @@ func (j *Journal) Append(sealed []events.Sealed, card *Card) error {
 }
 
 // checkSequence keeps the log gapless and append-only, whatever a writer believes.
-func (j *Journal) checkSequence(sealed []events.Sealed) error {
+func (j *Journal) checkSequence(sealed []events.Sealed, afresh bool) error {
 	conversation := sealed[0].Event.Conversation
 	head, err := j.Head(conversation)
 	if err != nil {
 		return err
+	} else if afresh {
+		head = 0
 	}
 	for _, s := range sealed {
 		head++

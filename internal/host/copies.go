@@ -114,10 +114,8 @@ func (h *Host) remove(id string) (nothing control.Nothing, err error) {
 }
 
 func (h *Host) erase(id string) error {
-	return errors.Join(h.shells.Forget(id), os.RemoveAll(h.Home.Attachments(id)), h.eraseHistory(id))
+	return errors.Join(h.eraseDerived(id), h.shells.Forget(id), os.RemoveAll(h.Home.Attachments(id)), h.journal.Delete(id))
 }
 
-// eraseHistory deletes a conversation's events and what follows from them.
-func (h *Host) eraseHistory(id string) error {
-	return errors.Join(h.forget(id), h.undo.Forget(id), h.journal.Delete(id))
-}
+// eraseDerived drops what is kept by a conversation's turns and events, outside the journal.
+func (h *Host) eraseDerived(id string) error { return errors.Join(h.forget(id), h.undo.Forget(id)) }

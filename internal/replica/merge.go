@@ -92,7 +92,14 @@ func (r *Replica) cardOf(id string) journal.Card {
 	return append(cards, journal.Card{})[0]
 }
 
-// extend appends events that come after the conversation's last. Of was it keeps the Workspace and Mirror.
+// foreignCard grants nothing, and takes no workspace from the events.
+func (r *Replica) foreignCard(id string, state *projections.State, was journal.Card) *journal.Card {
+	card := r.Card(id, state)
+	card.Foreign, card.Mirror, card.Workspace = true, was.Mirror, was.Workspace
+	return card
+}
+
+// extend appends events that come after the conversation's last.
 func (r *Replica) extend(id string, after uint64, more []events.Sealed, was journal.Card) error {
 	f, err := r.foldOf(id, after)
 	if err == nil {
@@ -101,9 +108,7 @@ func (r *Replica) extend(id string, after uint64, more []events.Sealed, was jour
 	if err != nil {
 		return err
 	}
-	card := r.Card(id, &f.state)
-	card.Foreign, card.Mirror, card.Workspace = true, was.Mirror, was.Workspace
-	if err := r.Journal.Append(more, card); err != nil {
+	if err := r.Journal.Append(more, r.foreignCard(id, &f.state, was)); err != nil {
 		return err
 	}
 	if len(r.folds) == maxFolds {
@@ -154,23 +159,24 @@ func (r *Replica) replace(id string, common uint64, others []events.Sealed, card
 	if err != nil {
 		return err
 	}
-	history := slices.Concat(own[:common], others)
-	if err := admit(id, &projections.State{}, history); err != nil {
+	history, state := slices.Concat(own[:common], others), &projections.State{}
+	if err := admit(id, state, history); err != nil {
 		return err
 	}
 	copy(others, history[common:]) // as they were decoded
 	fork, err := r.keep(id, own, int(common))
 	if err == nil {
-		err = r.Rewind(id)
+		err = r.Forget(id)
+	}
+	if err == nil {
+		err = r.Journal.Replace(history, r.foreignCard(id, state, card))
 	}
 	if err != nil {
 		return err
 	}
 	r.notify("Conversation %s went on differently on two devices. The history that this one had is now conversation %s.", id, fork)
-	if err := r.extend(id, 0, history, card); err != nil {
-		return err
-	}
-	return r.releaseDropped(id, own[common:], history)
+	// Something may have been worked out from the old events meanwhile.
+	return errors.Join(r.Forget(id), r.releaseDropped(id, own[common:], history))
 }
 
 // keep stores a history under an id that follows from its first differing event, so that every device which has it makes the same fork.

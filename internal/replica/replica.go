@@ -41,8 +41,8 @@ type Keeper struct {
 	// Busy reports whether a conversation has a writer of its own.
 	Busy func(conversation string) bool
 	Card func(conversation string, state *projections.State) *journal.Card
-	// Delete removes all that is kept of a conversation. Rewind spares its dropped files.
-	Delete, Rewind func(conversation string) error
+	// Delete removes all that is kept of a conversation, and Forget only what follows from its events.
+	Delete, Forget func(conversation string) error
 	// Arrived hears of events once they are durable, and whether they replace others.
 	Arrived func(arrived []events.Sealed, rewound bool)
 }

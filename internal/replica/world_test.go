@@ -65,7 +65,7 @@ func newDevice(t testing.TB) *device {
 	must(t, err)
 	d := &device{t: t, busy: map[string]bool{}}
 	d.Replica = Open(Keeper{
-		Home: dir, Journal: store, Still: new(sync.Mutex), Rewind: store.Delete, Arrived: func([]events.Sealed, bool) {},
+		Home: dir, Journal: store, Still: new(sync.Mutex), Forget: func(string) error { return nil }, Arrived: func([]events.Sealed, bool) {},
 		Busy: func(id string) bool { return d.busy[id] },
 		Card: func(id string, state *projections.State) *journal.Card {
 			return &journal.Card{ID: id, Updated: state.Updated}
