@@ -162,9 +162,12 @@ func (x *Index) byMeaning(q Query, unit []float32, depth int) []scored {
 		return nil
 	}
 	rough, estimate := podium{size: max(rescored, depth), floor: -math.MaxFloat32}, x.vectors.estimator(unit)
-	for at := range passagesIn(x.segments, q.Only) {
-		if slot, ok := x.vectors.slots[at.key()]; ok {
-			rough.offer(at, estimate(slot))
+	for i, s := range x.segments {
+		slots := x.vectors.slotsOf(s)
+		for at := range passagesIn(x.segments[i:i+1], q.Only) {
+			if slot := slots[at.doc]; slot >= 0 {
+				rough.offer(at, estimate(int(slot)))
+			}
 		}
 	}
 	best := podium{size: depth, floor: unrelated}

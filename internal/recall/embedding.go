@@ -182,10 +182,12 @@ func (x *Index) coverage(e *Embedder) (c Coverage) {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
 	current := e != nil && x.vectors.madeBy(e.Model)
-	for at := range passagesIn(x.segments, nil) {
-		c.Passages++
-		if _, have := x.vectors.slots[at.key()]; have && current {
-			c.Embedded++
+	for i, s := range x.segments {
+		slots := x.vectors.slotsOf(s)
+		for at := range passagesIn(x.segments[i:i+1], nil) {
+			if c.Passages++; current && slots[at.doc] >= 0 {
+				c.Embedded++
+			}
 		}
 	}
 	if p := x.embedding; p != nil && p.err != nil && c.Embedded < c.Passages {

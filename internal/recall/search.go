@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -33,7 +34,7 @@ type Query struct {
 	Text string
 	// Limit is 10 if it is 0.
 	Limit int
-	// Only, unless nil, says which sources count. It must not call the index.
+	// Only, unless nil, says which sources count. It is called from several goroutines, and must not call the index.
 	Only func(source string) bool
 	// Unfinished is set while the last word is still being typed.
 	Unfinished bool
@@ -120,6 +121,12 @@ func (x *Index) rank(q Query, unit []float32) (result Result, err error) {
 		}
 	}
 	depth := max(fused, best.size)
+	var nearest []scored
+	var meaning sync.WaitGroup
+	if unit != nil {
+		meaning.Go(func() { nearest = x.byMeaning(q, unit, depth) })
+	}
+	defer meaning.Wait()
 	if ranking, err := x.byKeyword(q, depth); err == nil {
 		fuse(Keywords, ranking)
 	} else if unit != nil {
@@ -127,8 +134,8 @@ func (x *Index) rank(q Query, unit []float32) (result Result, err error) {
 	} else {
 		return result, err
 	}
-	if unit != nil {
-		fuse(Vectors, x.byMeaning(q, unit, depth))
+	if meaning.Wait(); unit != nil {
+		fuse(Vectors, nearest)
 	}
 	for at, score := range scores {
 		// Between equals, the words that were asked for come first.

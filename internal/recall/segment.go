@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"strings"
+	"sync/atomic"
 
 	"github.com/RoaringBitmap/roaring/v2"
 	"github.com/blevesearch/bleve/v2/analysis"
@@ -34,7 +35,8 @@ type segment struct {
 	file    segmentFile
 	sources []*held
 	// keys has the key of each document's text.
-	keys []textKey
+	keys  []textKey
+	links atomic.Pointer[links]
 }
 
 // textKey stands for a text, so that an unchanged passage keeps its vector wherever it moves.

@@ -22,6 +22,31 @@ type vectors struct {
 	// signs has a bit for each dimension of each record, for a rough first pass.
 	signs []byte
 	slots map[textKey]int
+	// version is new after each change.
+	version *byte
+}
+
+// links has the slot of each of a segment's documents, or -1, in one version of the vectors.
+type links struct {
+	version *byte
+	slots   []int32
+}
+
+// slotsOf spares a query a look-up for every passage.
+func (v *vectors) slotsOf(s *segment) []int32 {
+	if known := s.links.Load(); known != nil && known.version == v.version {
+		return known.slots
+	}
+	slots := make([]int32, len(s.keys))
+	for doc, key := range s.keys {
+		if slot, have := v.slots[key]; have {
+			slots[doc] = int32(slot)
+		} else {
+			slots[doc] = -1
+		}
+	}
+	s.links.Store(&links{v.version, slots})
+	return slots
 }
 
 const (
@@ -33,7 +58,7 @@ const (
 )
 
 func (v *vectors) recordBytes() int { return keyBytes + scaleBytes + v.dims + sumBytes }
-func (v *vectors) signBytes() int   { return (v.dims + 7) / 8 }
+func (v *vectors) signBytes() int   { return (v.dims + 31) / 32 * 4 }
 
 func (v *vectors) record(slot int) []byte { return v.records[slot*v.recordBytes():][:v.recordBytes()] }
 
@@ -67,7 +92,7 @@ func appendRecord(records []byte, key textKey, unit []float32) []byte {
 
 // take adds the records that are whole, and reports whether all were.
 func (v *vectors) take(records []byte) (whole bool) {
-	whole = true
+	whole, v.version = true, new(byte)
 	for record := range slices.Chunk(records, v.recordBytes()) {
 		end := len(record) - sumBytes
 		if len(record) < v.recordBytes() || crc32.ChecksumIEEE(record[:end]) != binary.BigEndian.Uint32(record[end:]) {
@@ -176,10 +201,12 @@ func (v *vectors) estimator(unit []float32) func(slot int) float32 {
 			sums[i/8][bit|lower] = sums[i/8][lower] + value
 		}
 	}
-	return func(slot int) (sum float32) {
-		for i, signs := range v.signs[slot*len(sums):][:len(sums)] {
-			sum += sums[i][signs]
+	return func(slot int) float32 {
+		// Four sums do not wait on each other.
+		var a, b, c, d float32
+		for signs, rest := v.signs[slot*len(sums):][:len(sums)], sums; len(signs) >= 4 && len(rest) >= 4; signs, rest = signs[4:], rest[4:] {
+			a, b, c, d = a+rest[0][signs[0]], b+rest[1][signs[1]], c+rest[2][signs[2]], d+rest[3][signs[3]]
 		}
-		return sum
+		return a + b + c + d
 	}
 }
