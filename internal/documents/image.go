@@ -31,6 +31,7 @@ func readImage(ctx context.Context, file []byte) (converted, error) {
 	if isWebP(file) && len(file) > 20 && string(file[12:16]) == "VP8X" && file[20]&2 != 0 {
 		return converted{}, errors.New("this is an animated WebP image: save one frame of it as PNG")
 	}
+	file = withoutDamagedExtras(file)
 	header, format, err := image.DecodeConfig(bytes.NewReader(file))
 	if err != nil {
 		return converted{}, damaged("image", err)
