@@ -45,7 +45,7 @@ func (c Connector) newCourier(server Server) (*courier, error) {
 		if err != nil {
 			return nil, err
 		}
-		carrier.oauth = saved.handler(server, carrier.account, carrier.web, "")
+		carrier.oauth = saved.handler(carrier.account, carrier.web, "")
 	}
 	return carrier, nil
 }

@@ -22,6 +22,7 @@ type login struct {
 	Metadata string   `json:"metadata,omitempty"`
 	Scopes   []string `json:"scopes,omitempty"`
 	// These are from the last sign-in.
+	Resource     string           `json:"resource,omitempty"`
 	ClientID     string           `json:"client_id,omitempty"`
 	ClientSecret string           `json:"client_secret,omitempty"`
 	Issuer       string           `json:"issuer,omitempty"`
@@ -71,12 +72,12 @@ func (a account) SaveToken(_ context.Context, token *transport.Token) error {
 	return a.update(func(l *login) { l.Token = token })
 }
 
-func (l login) handler(server Server, tokens transport.TokenStore, web http.RoundTripper, redirect string) *transport.OAuthHandler {
+func (l login) handler(tokens transport.TokenStore, web http.RoundTripper, redirect string) *transport.OAuthHandler {
 	handler := transport.NewOAuthHandler(transport.OAuthConfig{
 		ClientID: l.ClientID, ClientSecret: l.ClientSecret, CredentialsIssuer: l.Issuer, TokenEndpointAuthMethod: l.Method,
 		Scopes: l.Scopes, ProtectedResourceMetadataURL: l.Metadata, RedirectURI: redirect, PKCEEnabled: true, TokenStore: tokens, HTTPClient: oauthClient(web),
 	})
-	handler.SetBaseURL(resourceOf(server).String())
+	handler.SetBaseURL(l.Resource)
 	return handler
 }
 

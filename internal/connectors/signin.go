@@ -63,9 +63,11 @@ func (c *courier) authorise(ctx context.Context, server Server, saved login, vis
 	defer listener.Close()
 	fresh := login{Metadata: saved.Metadata, ClientID: server.OAuth.ClientID, ClientSecret: server.OAuth.ClientSecret}
 	fresh.Scopes = slices.Compact(slices.Sorted(slices.Values(slices.Concat(server.OAuth.Scopes, saved.Scopes))))
-	c.discover(ctx, server, &fresh)
+	if err := c.discover(ctx, server, &fresh); err != nil {
+		return err
+	}
 	tokens := transport.NewMemoryTokenStore()
-	handler := fresh.handler(server, tokens, c.web, "http://"+listener.Addr().String()+"/callback")
+	handler := fresh.handler(tokens, c.web, "http://"+listener.Addr().String()+"/callback")
 	if _, err := handler.GetServerMetadata(ctx); err != nil {
 		return err
 	} else if fresh.ClientID == "" {
@@ -92,28 +94,40 @@ func (c *courier) authorise(ctx context.Context, server Server, saved login, vis
 	})
 }
 
-// discover takes from the server's own metadata the scopes that it supports, if none has been asked for.
-func (c *courier) discover(ctx context.Context, server Server, l *login) {
-	resource := resourceOf(server)
-	root := resource.Scheme + "://" + resource.Host + "/.well-known/oauth-protected-resource"
-	for _, address := range []string{l.Metadata, root + strings.TrimSuffix(resource.EscapedPath(), "/"), root} {
+// discover finds the server's own metadata, in more places than the library looks. That gives the
+// name of the resource, and the scopes if none has been asked for. An older server has none, and is its own authorisation server.
+func (c *courier) discover(ctx context.Context, server Server, l *login) error {
+	own := resourceOf(server)
+	origin := own.Scheme + "://" + own.Host
+	root := origin + "/.well-known/oauth-protected-resource"
+	for _, address := range []string{l.Metadata, root + strings.TrimSuffix(own.EscapedPath(), "/"), root} {
 		request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
-		if err != nil || address == "" || len(l.Scopes) > 0 {
+		if err != nil || address == "" {
 			continue
 		}
 		response, err := oauthClient(c.web).Do(request)
 		if err != nil {
-			return
+			return err
 		}
 		var metadata struct {
-			Scopes []string `json:"scopes_supported"`
+			Resource string   `json:"resource"`
+			Scopes   []string `json:"scopes_supported"`
 		}
 		err = json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(&metadata)
-		if _ = response.Body.Close(); err == nil && response.StatusCode == http.StatusOK {
-			l.Scopes = metadata.Scopes
-			return
+		if _ = response.Body.Close(); err != nil || response.StatusCode != http.StatusOK || metadata.Resource == "" {
+			continue
 		}
+		// Otherwise one server could obtain a token that is meant for another.
+		if named := strings.TrimSuffix(metadata.Resource, "/"); !strings.HasPrefix(named+"/", origin+"/") || !strings.HasPrefix(own.String()+"/", named+"/") {
+			return fmt.Errorf("it asks for a token for %s, which is not its own address", metadata.Resource)
+		}
+		if l.Metadata, l.Resource = address, metadata.Resource; len(l.Scopes) == 0 {
+			l.Scopes = metadata.Scopes
+		}
+		return nil
 	}
+	l.Metadata, l.Resource = "", origin
+	return nil
 }
 
 // awaitCallback hands finish the first request from the browser that has the state, and shows the outcome there.
