@@ -162,3 +162,6 @@ require (
 )
 
 ignore ./web/node_modules
+
+// The original adds milliseconds to every start.
+replace github.com/santhosh-tekuri/jsonschema/v6 => ./internal/jsonschema
