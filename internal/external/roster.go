@@ -9,6 +9,7 @@ import (
 	"orkas/internal/config"
 	"orkas/internal/home"
 	"orkas/internal/permissions"
+	"orkas/skills"
 )
 
 // Roster is a home's external agents, as they would be started from one terminal.
@@ -34,7 +35,7 @@ type Entry struct {
 
 // List returns the external agents, and then the other CLIs, installed or not.
 func (r Roster) List() (entries []Entry, err error) {
-	team, err := config.LoadTeam(string(r.Home))
+	team, _, err := skills.Team(r.Home, r.Workspace)
 	if err != nil {
 		return nil, err
 	}
@@ -109,7 +110,7 @@ func (r Roster) Revoke(name string) error {
 }
 
 func (r Roster) find(name string) (*config.Agent, error) {
-	team, err := config.LoadTeam(string(r.Home))
+	team, _, err := skills.Team(r.Home, r.Workspace)
 	if err != nil {
 		return nil, err
 	} else if agent := team.Find(name); agent != nil && agent.External != nil {
