@@ -3,6 +3,7 @@ package worker
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"orkas/events"
@@ -132,7 +133,7 @@ func (x *External) Act(s *seat.Seat) {
 // opening is the first prompt of a run: a new process knows nothing but what the journal does.
 func (x *External) opening() string {
 	var parts []string
-	for _, part := range append(x.prompt[:len(x.prompt):len(x.prompt)], x.story.background()) {
+	for _, part := range append(slices.Clip(x.prompt), x.story.background()) {
 		if part = strings.TrimSpace(part); part != "" {
 			parts = append(parts, part)
 		}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"log/slog"
+	"slices"
 	"strings"
 
 	acp "github.com/coder/acp-go-sdk"
@@ -65,7 +66,7 @@ func (p *peer) pump(stdout io.Reader, feed *io.PipeWriter) {
 		switch {
 		case json.Unmarshal(line, &message) != nil: // a banner or a log line
 		case message.ID != nil || message.Method == "" || message.Method == "$/cancel_request":
-			_, _ = feed.Write(append(line[:len(line):len(line)], '\n'))
+			_, _ = feed.Write(append(slices.Clip(line), '\n'))
 		default:
 			select {
 			case p.backlog <- struct{}{}:

@@ -44,6 +44,8 @@ func (s *server) externalRoutes() routes {
 		"PUT /api/external/consent": change(func(here external.Roster, o externalOrder) (external.Entry, error) {
 			return here.Allow(o.Name, o.Shown)
 		}),
-		"DELETE /api/external/consent": command(func(_ *http.Request, o externalOrder) error { return external.Roster{Home: s.Home, Workspace: cmp.Or(o.Workspace, s.Workspace)}.Revoke(o.Name) }),
+		"DELETE /api/external/consent": command(func(_ *http.Request, o externalOrder) error {
+			return external.Roster{Home: s.Home, Workspace: cmp.Or(o.Workspace, s.Workspace)}.Revoke(o.Name)
+		}),
 	}
 }
