@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -80,9 +81,7 @@ func (c *courier) RoundTrip(request *http.Request) (*http.Response, error) {
 // send also returns the token's header, if it sent one.
 func (c *courier) send(request *http.Request) (_ *http.Response, bearer string, err error) {
 	request = request.Clone(request.Context())
-	for name, values := range c.headers {
-		request.Header[name] = values
-	}
+	maps.Copy(request.Header, c.headers)
 	if c.oauth != nil {
 		// Without a token, the server's refusal says how to get one.
 		if bearer, _ = c.oauth.GetAuthorizationHeader(request.Context()); bearer != "" {

@@ -80,7 +80,7 @@ func (c Connector) attempt(ctx context.Context, server Server, kind string, lega
 	}
 	options := []client.ClientOption{client.WithDiscoverTimeout(probeTime)}
 	if legacy || kind == SSE {
-		options = append(options, client.WithLegacyProtocolOnly())
+		options = append(options, client.WithProtocolVersion(mcp.LATEST_LEGACY_PROTOCOL_VERSION))
 	}
 	s.client = client.NewClient(wire, options...)
 	s.client.OnConnectionLost(func(error) { s.lose(errors.New("the connection was lost")) })
