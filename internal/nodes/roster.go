@@ -1,7 +1,6 @@
 package nodes
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -9,11 +8,9 @@ import (
 	"maps"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/gofrs/flock"
 
-	"orkas/internal/config"
 	"orkas/internal/home"
 	"orkas/internal/hub"
 	"orkas/internal/secrets"
@@ -62,22 +59,6 @@ func (r Roster) Agents() (names []string) {
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
-}
-
-// Enlist returns the team with the nodes' agents, in place of any that have their names.
-func (r Roster) Enlist(team config.Team) config.Team {
-	for _, name := range r.Agents() {
-		profile, known := r.Profiles[name]
-		if local := team.Find(name); local != nil && !known {
-			profile = Profile{local.Description, local.Interactive}
-		}
-		team = append(slices.DeleteFunc(team, func(a *config.Agent) bool { return a.Name == name }), &config.Agent{
-			Name: name, Interactive: profile.Interactive,
-			Description: "(on another machine, with files of its own) " + cmp.Or(profile.Description, "Use it when the user asks for it."),
-		})
-	}
-	slices.SortFunc(team, func(a, b *config.Agent) int { return strings.Compare(a.Name, b.Name) })
-	return team
 }
 
 // updateRoster removes the file if change leaves no hub.
