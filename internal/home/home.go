@@ -68,7 +68,7 @@ func (h Home) Attachments(conversation string) string {
 	return filepath.Join(h.path("attachments"), conversation)
 }
 
-// Cache holds the compiled PDF engine. It may be deleted at any time.
+// Cache holds what can be made again, such as search indexes and the compiled PDF engine.
 func (h Home) Cache() string { return h.path("cache") }
 
 // Log is the host's log file.
