@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"runtime"
 	"time"
@@ -16,6 +17,7 @@ import (
 	"orkas/internal/home"
 	"orkas/internal/host"
 	"orkas/internal/service"
+	"orkas/internal/version"
 )
 
 func serviceCommand() *cobra.Command {
@@ -63,7 +65,7 @@ func uninstallService(ctx context.Context, s *service.Service) error {
 	}
 	err := s.Uninstall(ctx)
 	if err == nil {
-		note("The service is removed. Schedules go on once any orkas command has started the host.")
+		note("The service is removed. Schedules go on once a command such as `orkas schedule list` has started the host.")
 	}
 	return err
 }
@@ -86,12 +88,15 @@ func printService(ctx context.Context, s *service.Service, asJSON bool) error {
 	return printLine(os.Stdout, []byte(display.Safe(text)))
 }
 
-// runService is `orkas serve`, except that it waits for the end of a host that is running.
+// runService is `orkas serve`, except that it waits for the end of a host that is running. Its host never idles out, but
+// is not in the foreground either, so it makes way for another build. The system then starts the service again.
 func runService(ctx context.Context, dir home.Home, _ []string) error {
 	ctx, release := untilInterrupted(ctx)
 	defer release()
-	for {
-		err := host.Serve(ctx, host.Options{Home: dir, Reunion: time.Second, Log: zerolog.New(os.Stderr).Level(zerolog.InfoLevel).With().Timestamp().Logger()}, func() {})
+	options := host.Options{Home: dir, IdleTimeout: math.MaxInt64, Reunion: time.Second, Log: zerolog.New(os.Stderr).Level(zerolog.InfoLevel).With().Timestamp().Logger()}
+	// After an upgrade this process would pass for the new build, so it leaves its place to that.
+	for build := version.Build(); build == version.Build(); {
+		err := host.Serve(ctx, options, func() {})
 		if !errors.Is(err, host.ErrAlreadyServed) {
 			return err
 		}
@@ -102,4 +107,5 @@ func runService(ctx context.Context, dir home.Home, _ []string) error {
 			return err
 		}
 	}
+	return nil
 }
