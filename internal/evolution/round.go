@@ -94,6 +94,12 @@ func (s Store) load() (state, error) {
 
 func (s Store) save(st state) error { return home.Put(s.path("state.json"), []byte(encode(st))) }
 
+// LatestModel is the model of the latest turn, or nothing.
+func (s Store) LatestModel() string {
+	st, _ := s.load() // the round reports it
+	return st.Route.Model
+}
+
 // Reflect runs a round now. With only set it is for that one agent, which need not be due.
 func (e *Engine) Reflect(ctx context.Context, terms Terms, only string) (control.Round, error) {
 	if only != "" {

@@ -119,7 +119,7 @@ func (e *evolver) reflect(request control.Reflecting) (none control.Round, _ err
 		return none, evolution.ErrOff
 	}
 	services := settings.Services(request.Terminal.Environ, request.Terminal.Keys)
-	usual, err := services.Choose(e.host.leaving, settings.Evolution.Model)
+	usual, err := services.Choose(e.host.leaving, cmp.Or(e.engine.LatestModel(), settings.Evolution.Model))
 	if err != nil {
 		return none, err
 	}
