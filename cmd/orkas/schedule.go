@@ -77,14 +77,14 @@ in its variables, so store one with ` + "`orkas key add`" + `. A PROMPT of - sta
 		} else if *asJSON {
 			return printJSON(added)
 		}
-		note(fmt.Sprintf("It first runs on %s. After the machine restarts, it runs once any orkas command has, or always with `orkas service install`.", nextRun(added)))
+		note(fmt.Sprintf("It first runs on %s. After the machine restarts, it runs once a command such as `orkas schedule list` has started the host, or always with `orkas service install`.", nextRun(added)))
 		return printLine(os.Stdout, []byte(added.Name))
 	})
 	return cmd
 }
 
 func nextRun(s control.ScheduleStatus) string {
-	zone, err := time.LoadLocation(s.Zone)
+	zone, err := schedule.LoadZone(s.Zone)
 	if err != nil || s.Next.IsZero() {
 		return cmp.Or(s.Problem, "paused")
 	}

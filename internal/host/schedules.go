@@ -7,8 +7,10 @@ import (
 	"orkas/actors/floor"
 	"orkas/events"
 	"orkas/internal/control"
+	"orkas/internal/nodes"
 	"orkas/internal/schedule"
 	"orkas/sandbox"
+	"orkas/skills"
 )
 
 func (h *Host) schedulesFeature() feature {
@@ -18,8 +20,9 @@ func (h *Host) schedulesFeature() feature {
 			scheduler.Start(h.leaving)
 			return h.serveSchedules(scheduler)
 		},
-		busy: scheduler.Busy,
-		stop: scheduler.Wait,
+		busy:   scheduler.Busy,
+		stop:   scheduler.Wait,
+		forget: scheduler.Forget,
 		join: func(s *sitting, _ *control.Terminal) (part, error) {
 			for _, grant := range scheduler.Grants(s.terms.Conversation) {
 				s.grants = append(s.grants, sandbox.Grant(grant))
@@ -60,7 +63,12 @@ func (h *Host) serveSchedules(scheduler *schedule.Scheduler) error {
 
 // rehearse prepares a schedule, and finds now what would keep its first run from starting.
 func (h *Host) rehearse(s *control.Schedule) error {
-	if err := schedule.Prepare(h.leaving, h.Home, s); err != nil {
+	team, _, err := skills.Team(h.Home, s.Workspace)
+	if err != nil {
+		return err
+	}
+	roster, _ := nodes.LoadRoster(h.Home) // a turn warns of its faults
+	if err := schedule.Prepare(h.leaving, h.Home, roster.Enlist(team), s); err != nil {
 		return err
 	}
 	terminal, err := schedule.Terminal(h.Home, *s)

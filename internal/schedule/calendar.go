@@ -3,14 +3,11 @@ package schedule
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"sort"
 	"strings"
 	"time"
 
 	"github.com/robfig/cron/v3"
-
-	"orkas/internal/config"
 )
 
 const everyHour = 1<<24 - 1
@@ -22,8 +19,8 @@ type calendar struct {
 }
 
 func parseCalendar(expression, zoneName string) (c calendar, err error) {
-	if c.zone, err = time.LoadLocation(zoneName); err != nil {
-		return c, fmt.Errorf("%q is not a known time zone: name one such as Europe/Berlin or UTC", zoneName)
+	if c.zone, err = LoadZone(zoneName); err != nil {
+		return c, err
 	}
 	fields := strings.Fields(strings.ToLower(expression))
 	if len(fields) == 5 {
@@ -95,17 +92,4 @@ func (c calendar) latest(since, now time.Time) time.Time {
 		return time.Time{}
 	}
 	return from(past - 1)
-}
-
-// localZone names a terminal's time zone. "Local" is whichever the host's system has.
-func localZone(environ config.Environ) string {
-	link, _ := os.Readlink("/etc/localtime")
-	set := strings.TrimPrefix(environ.Get("TZ"), ":")
-	if set == "/etc/localtime" {
-		set = ""
-	}
-	if _, name, ok := strings.Cut(cmp.Or(set, link), "zoneinfo/"); ok {
-		return name
-	}
-	return cmp.Or(set, "Local")
 }

@@ -90,7 +90,7 @@ func (s *Scheduler) setPaused(name string, paused bool) (control.ScheduleStatus,
 // Run begins a run out of turn, even of a paused schedule.
 func (s *Scheduler) Run(order control.RunOrder) (control.Run, error) {
 	return with(s, order.Name, func(r *record) (none control.Run, _ error) {
-		if i := slices.IndexFunc(r.Runs, func(run control.Run) bool { return run.Conversation == order.Conversation }); i >= 0 {
+		if i := r.find(order.Conversation); i >= 0 {
 			return r.Runs[i], nil
 		} else if !events.ValidID(order.Conversation) {
 			return none, errors.New("a run needs the id of a new conversation")
@@ -106,4 +106,16 @@ func (s *Scheduler) Run(order control.RunOrder) (control.Run, error) {
 // Runs returns a schedule's latest runs, newest first.
 func (s *Scheduler) Runs(name string) ([]control.Run, error) {
 	return with(s, name, func(r *record) ([]control.Run, error) { return append([]control.Run{}, r.Runs...), nil })
+}
+
+// Forget drops what a run's record quotes from its conversation. The run stays, so that its time is not owed again.
+func (s *Scheduler) Forget(conversation string) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, r := range s.records {
+		if i := r.find(conversation); i >= 0 && r.problem == nil {
+			return r.change(s.Dir, func(r *record) { r.Runs[i].Text = "(the conversation was deleted)" })
+		}
+	}
+	return nil
 }

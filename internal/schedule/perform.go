@@ -57,7 +57,7 @@ func converse(ctx context.Context, c *client.Client, s control.Schedule, run con
 }
 
 func title(s control.Schedule, run control.Run) string {
-	zone, _ := time.LoadLocation(s.Zone) // a schedule that runs has a valid one
+	zone, _ := LoadZone(s.Zone) // a schedule that runs has a valid one
 	return s.Name + ", " + run.Started.In(zone).Format("2 Jan 15:04")
 }
 

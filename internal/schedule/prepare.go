@@ -54,11 +54,11 @@ func nameAfter(prompt string, taken func(string) bool) string {
 }
 
 // Prepare fills in a new schedule's defaults, and keeps of its terminal only what is safe on disk.
-// It refuses one that could not run without that terminal.
-func Prepare(ctx context.Context, dir home.Home, s *control.Schedule) error {
+// It refuses one that could not run without that terminal. team is that of its workspace.
+func Prepare(ctx context.Context, dir home.Home, team config.Team, s *control.Schedule) error {
 	s.Name, s.Cron = strings.ToLower(strings.TrimSpace(s.Name)), strings.Join(strings.Fields(s.Cron), " ")
 	s.Prompt, s.Agent = strings.TrimSpace(strings.TrimPrefix(s.Prompt, "\uFEFF")), strings.ToLower(strings.TrimPrefix(s.Agent, "@"))
-	s.Zone, s.Approve = cmp.Or(strings.TrimSpace(s.Zone), localZone(s.Environ)), cmp.Or(control.Approve(strings.ToLower(string(s.Approve))), control.ApproveAsk)
+	s.Zone, s.Approve = spellZone(cmp.Or(strings.TrimSpace(s.Zone), localZone(s.Environ))), cmp.Or(control.Approve(strings.ToLower(string(s.Approve))), control.ApproveAsk)
 	s.PatienceSeconds, s.Budget = cmp.Or(s.PatienceSeconds, DefaultPatience.Seconds()), cmp.Or(s.Budget, events.Budget{Tokens: DefaultTokens})
 	switch _, err := parseCalendar(s.Cron, s.Zone); {
 	case err != nil:
@@ -76,18 +76,16 @@ func Prepare(ctx context.Context, dir home.Home, s *control.Schedule) error {
 	case s.Budget.USD < 0 || s.Budget.Tokens < 0:
 		return errors.New("a budget must be more than 0")
 	}
-	if err := errors.Join(checkAgent(dir, s.Agent), checkGrants(dir, s)); err != nil {
+	var agentModel string
+	if agent := team.Find(s.Agent); agent != nil {
+		agentModel = agent.Model
+	} else if s.Agent != "" && s.Agent != events.Commander {
+		return fmt.Errorf("there is no agent named %q: `orkas agent list` shows them", s.Agent)
+	}
+	if err := checkGrants(dir, s); err != nil {
 		return err
 	}
-	return detach(ctx, dir, s)
-}
-
-func checkAgent(dir home.Home, name string) error {
-	team, err := config.LoadTeam(string(dir))
-	if err == nil && name != "" && name != events.Commander && team.Find(name) == nil {
-		return fmt.Errorf("there is no agent named %q: `orkas agent list` shows them", name)
-	}
-	return err
+	return detach(ctx, dir, s, agentModel)
 }
 
 func checkGrants(dir home.Home, s *control.Schedule) error {
@@ -101,8 +99,8 @@ func checkGrants(dir home.Home, s *control.Schedule) error {
 	return err
 }
 
-// detach drops the terminal's secrets, and checks that the model is then still reached as the terminal reaches it.
-func detach(ctx context.Context, dir home.Home, s *control.Schedule) error {
+// detach drops the terminal's secrets, and checks that the run's model and its agent's own can do without them.
+func detach(ctx context.Context, dir home.Home, s *control.Schedule, agentModel string) error {
 	settings, err := config.Load(string(dir))
 	if err != nil {
 		return err
@@ -121,6 +119,11 @@ func detach(ctx context.Context, dir home.Home, s *control.Schedule) error {
 		s.Model = model
 	}
 	s.Prompt = secrets.NewRedactor(here.Secrets()).Text(s.Prompt)
+	return cmp.Or(checkReach(here, later, model), checkReach(here, later, cmp.Or(agentModel, model)))
+}
+
+// checkReach checks that a model is reached later as it is here.
+func checkReach(here, later *config.Services, model string) error {
 	wanted, _, err := here.Candidates(model)
 	if err != nil {
 		return err

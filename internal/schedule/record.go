@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"orkas/events"
 	"orkas/internal/control"
 	"orkas/internal/home"
 )
@@ -29,6 +31,8 @@ type record struct {
 	Since time.Time `json:"since"`
 	// Runs is newest first.
 	Runs []control.Run `json:"runs"`
+	// Folder is where it was last stored, which tells a copy from the original.
+	Folder string `json:"folder"`
 
 	calendar calendar
 	// problem is why the file cannot be used.
@@ -62,14 +66,25 @@ func loadRecord(dir, name string) *record {
 	}
 	if r.Name = name; err != nil {
 		r.problem = fmt.Errorf("%s cannot be used (%w): remove the schedule, and add it again", recordPath(dir, name), err)
+	} else if r.copied(dir) {
+		if r.Paused = true; r.running() {
+			r.Runs[0].Ended, r.Runs[0].Status, r.Runs[0].Text = r.Runs[0].Started, events.Stopped, "it was left to the home that this one is a copy of"
+		}
 	}
 	return r
+}
+
+// copied reports whether the record is a copy, such as a backup's, of one that is still there to do the runs.
+func (r *record) copied(dir string) bool {
+	original, err := os.Stat(recordPath(cmp.Or(r.Folder, dir), r.Name))
+	self, _ := os.Stat(recordPath(dir, r.Name))
+	return err == nil && !os.SameFile(original, self)
 }
 
 // change stores the record as edit leaves it, or else leaves it as it was.
 func (r *record) change(dir string, edit func(*record)) error {
 	changed := *r
-	changed.Runs = slices.Clone(r.Runs)
+	changed.Runs, changed.Folder = slices.Clone(r.Runs), dir
 	edit(&changed)
 	raw, err := json.MarshalIndent(changed, "", "  ")
 	if err = errors.Join(r.problem, err, os.MkdirAll(dir, 0o700)); err == nil {
@@ -85,6 +100,11 @@ func (r *record) active() bool { return !r.Paused && r.problem == nil }
 
 func (r *record) running() bool {
 	return r.problem == nil && len(r.Runs) > 0 && r.Runs[0].Ended.IsZero()
+}
+
+// find returns the index of a conversation's run, or -1.
+func (r *record) find(conversation string) int {
+	return slices.IndexFunc(r.Runs, func(run control.Run) bool { return run.Conversation == conversation })
 }
 
 // served goes by the runs on record and not by a high-water mark, which a wrong clock would leave in the future.

@@ -262,3 +262,39 @@ func TestExpressions(t *testing.T) {
 		}
 	}
 }
+
+func TestACopyOfAHomeLeavesTheRunsToTheOriginal(t *testing.T) {
+	onMachine(t, "2027-03-01 08:00", "0 9 * * *", func(m *machine) {
+		m.takes = time.Hour
+		m.pass(90 * time.Minute)
+		m.expect("1 09:00+01")
+		m.crash()
+		original, backup, moved := m.dir, m.t.TempDir(), m.t.TempDir()+"/moved"
+		if err := os.CopyFS(backup, os.DirFS(original)); err != nil {
+			m.t.Fatal(err)
+		}
+		m.dir = backup
+		m.boot()
+		m.pass(day)
+		m.expect("")
+		m.crash()
+
+		if err := os.Rename(original, moved); err != nil {
+			m.t.Fatal(err)
+		}
+		m.dir = moved
+		m.boot()
+		m.pass(90 * time.Minute)
+		m.expect("1 09:00+01, 2 10:30+01")
+	})
+}
+
+func TestZonesAsPeopleTypeThem(t *testing.T) {
+	for typed, want := range map[string]string{"europe/berlin": "Europe/Berlin", "AMERICA/NEW YORK": "America/New_York", "utc": "UTC", "America/Port-au-Prince": "America/Port-au-Prince"} {
+		if got := spellZone(typed); !strings.EqualFold(got, want) {
+			t.Errorf("%q is read as %q", typed, got)
+		} else if _, err := LoadZone(got); err != nil {
+			t.Error(err)
+		}
+	}
+}
