@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"errors"
 	"path/filepath"
 )
 
@@ -20,6 +21,15 @@ func (s Search) validate() (field, cause string) {
 
 // EmbeddingModel is the model that the user has chosen for search, if any.
 func (s *Services) EmbeddingModel() string { return s.config.Search.EmbeddingModel }
+
+// StillEmbeds reads the file again, since a turn or work in the background may outlast the user's choice.
+func (s *Services) StillEmbeds() error {
+	now, err := Load(filepath.Dir(s.config.path))
+	if err == nil && now.Search != s.config.Search {
+		return errors.New("it is no longer the embedding_model in config.toml")
+	}
+	return err
+}
 
 // GlobalIgnore is the path of the user's own ignore file for git.
 func (e Environ) GlobalIgnore() string {

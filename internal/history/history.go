@@ -46,9 +46,21 @@ func (h *History) Forget(conversation string) error {
 	return index.Delete(conversation)
 }
 
+// Build returns once the index has caught up with the journal, and has its passages embedded in the background.
+func (h *History) Build(ctx context.Context, e *recall.Embedder) error {
+	index, err := h.Get()
+	if err != nil {
+		return err
+	}
+	if _, err = h.catchUp(ctx, index); err == nil && e != nil {
+		index.Embed(e)
+	}
+	return err
+}
+
 // Search returns the best passage of each of the best messages.
 func (h *History) Search(ctx context.Context, want control.Search, e *recall.Embedder) (found control.Found[control.MessageHit], _ error) {
-	query := recall.Query{Text: want.Text, Limit: want.Limit, Unfinished: want.Unfinished}
+	query := recall.Query{Text: want.Text, Limit: want.Limit, Unfinished: want.Unfinished, WholePlaces: true}
 	if err := query.Check(); err != nil {
 		return found, err
 	}

@@ -93,6 +93,14 @@ func TestOnlyWhatChangedIsRead(t *testing.T) {
 	f.expect("banana", "", 0)
 }
 
+func TestALongMessageCrowdsOutNoOther(t *testing.T) {
+	f := newFixture(t)
+	f.say("a", strings.Repeat("error error\n", 50_000), &journal.Card{})
+	f.say("a", "that error is harmless", &journal.Card{})
+	f.say("b", "and this error is one that we have seen before", &journal.Card{})
+	f.expect("error", "a1 a2 b1", 1)
+}
+
 // BenchmarkCatchUp searches 10,000 conversations, of which none has changed.
 func BenchmarkCatchUp(b *testing.B) {
 	f := newFixture(b)

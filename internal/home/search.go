@@ -7,3 +7,6 @@ func (h Home) Knowledge() string { return h.path("knowledge.json") }
 
 // Index is the folder of a search index, which is rebuilt if it is deleted.
 func (h Home) Index(name string) string { return filepath.Join(h.Cache(), "search", name) }
+
+// Indexing is the note that is kept while a search index is being built.
+func (h Home) Indexing(name string) string { return filepath.Join(h.Cache(), "indexing-"+name+".json") }

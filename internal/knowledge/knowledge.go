@@ -122,6 +122,13 @@ func (b *Base) edit(asker Asker, retry bool, change func(Roots) (Roots, error)) 
 	return r.report, r.err
 }
 
+// Build returns once the index has caught up with the files, and has their passages embedded in the background.
+func (b *Base) Build(asker Asker) error {
+	r := b.refresh(asker, false)
+	<-r.done
+	return r.err
+}
+
 // current returns the roots and, if there are any, an index that has caught up with their files, or a note of why it has not.
 func (b *Base) current(ctx context.Context, asker Asker) (roots Roots, index *recall.Index, note string, err error) {
 	if roots, err = LoadRoots(b.home); err != nil || len(roots) == 0 {

@@ -113,10 +113,17 @@ func TestOnlyTheChosenModelIsSentDocuments(t *testing.T) {
 	b, dir := newBase(t), t.TempDir()
 	check(t, os.WriteFile(filepath.Join(dir, "a.txt"), []byte("A cat."), 0o600))
 	check(t, os.WriteFile(filepath.Join(dir, "b.txt"), []byte("A dog."), 0o600))
+	choose := func(model string) {
+		text := fmt.Sprintf("model = 'openai/chat'\n[search]\nembedding_model = %q\n", model)
+		check(t, os.WriteFile(filepath.Join(string(b.home), "config.toml"), []byte(text), 0o600))
+	}
+	var asker Asker
 	for hits, chosen := range []string{"", "openai/chosen"} {
-		settings := &config.Config{Model: "openai/chat", Search: config.Search{EmbeddingModel: chosen}}
-		asker := Asker{Embedder: recall.ChosenEmbedder(settings.Services(config.Environ{"OPENAI_BASE_URL=" + server.URL, "OPENAI_API_KEY=key"}, nil))}
-		_, err := b.Add(asker, []string{dir})
+		choose(chosen)
+		settings, err := config.Load(string(b.home))
+		check(t, err)
+		asker = Asker{Embedder: recall.ChosenEmbedder(settings.Services(config.Environ{"OPENAI_BASE_URL=" + server.URL, "OPENAI_API_KEY=key"}, nil))}
+		_, err = b.Add(asker, []string{dir})
 		check(t, err)
 		index, _ := b.index.Get()
 		<-index.Embed(asker.Embedder)
@@ -124,6 +131,10 @@ func TestOnlyTheChosenModelIsSentDocuments(t *testing.T) {
 		if check(t, err); len(found.Hits) != hits || len(found.Channels) != hits+1 || (len(models) > 0) != (chosen != "") {
 			t.Errorf("with %q and %d requests: %+v", chosen, len(models), found)
 		}
+	}
+	choose("")
+	if _, err := asker.Embedder.Embed(t.Context(), []string{"A cat."}); err == nil {
+		t.Error("a model that is no longer chosen was sent text")
 	}
 	for len(models) > 0 {
 		if model := <-models; model != "chosen" {

@@ -68,13 +68,13 @@ type toolArgs struct {
 }
 
 // Tool is kb_search.
-func (b *Base) Tool(asker Asker) tools.Tool {
+func Tool(search func(context.Context, recall.Query) (control.Found[control.PassageHit], error)) tools.Tool {
 	return tools.Define(tools.Signature{
 		Name:        "kb_search",
 		Description: "Search the user's knowledge base of documents. Each passage comes under a Markdown link: cite it by copying that link.",
 		Params:      []tools.Param{{Name: "query", Type: "string"}},
 	}, true, func(ctx context.Context, _ *tools.Workspace, args toolArgs) (tools.Result, error) {
-		found, err := b.Search(ctx, asker, recall.Query{Text: args.Query, Limit: toolHits})
+		found, err := search(ctx, recall.Query{Text: args.Query, Limit: toolHits})
 		var text strings.Builder
 		for _, hit := range found.Hits {
 			fmt.Fprintf(&text, "%s\n%s\n\n", link(hit), hit.Text)

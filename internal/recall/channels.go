@@ -18,6 +18,8 @@ const (
 	// unrelated is the similarity below which a passage is no match, however few are better.
 	unrelated      = 0.15
 	maxCompletions = 16
+	// A word that is half typed may have up to maxEnding bytes after a stem of at least minStem.
+	minStem, maxEnding = 3, 4
 )
 
 // position is where a passage is.
@@ -102,11 +104,24 @@ func (x *Index) byKeyword(q Query, depth int) ([]scored, error) {
 		}
 	}
 	best := podium{size: depth}
-	for i := range x.segments {
+	// leader is the best so far of the passages at one place, which lie together.
+	leader, place := scored{}, ""
+	for i, s := range x.segments {
 		for at := range passagesIn(x.segments[i:i+1], q.Only) {
-			best.offer(at, scores[i][at.doc])
+			score := scores[i][at.doc]
+			if !q.WholePlaces || score <= best.floor {
+				best.offer(at, score)
+			} else if p, err := s.passage(at.doc); err != nil {
+				return nil, err
+			} else if at.source != leader.source || p.Place != place {
+				best.offer(leader.position, leader.score)
+				leader, place = scored{at, score}, p.Place
+			} else if score > leader.score {
+				leader = scored{at, score}
+			}
 		}
 	}
+	best.offer(leader.position, leader.score)
 	return best.ranked(), nil
 }
 
@@ -139,8 +154,18 @@ func addTerm(term string, dictionaries []api.TermDictionary, scores [][]float32,
 	return nil
 }
 
-// completions returns a term if it is known, and else some that start with it.
-func completions(dictionaries []api.TermDictionary, start string) (terms []string) {
+// completions returns a term if it is known, else some that start with it, else the stem that it has been typed past.
+func completions(dictionaries []api.TermDictionary, start string) []string {
+	terms := startingWith(dictionaries, start)
+	for end := len(start) - 1; len(terms) == 0 && end >= max(minStem, len(start)-maxEnding); end-- {
+		if stem := start[:end]; slices.Contains(startingWith(dictionaries, stem), stem) {
+			return []string{stem}
+		}
+	}
+	return terms
+}
+
+func startingWith(dictionaries []api.TermDictionary, start string) (terms []string) {
 	for _, dictionary := range dictionaries {
 		entries := dictionary.AutomatonIterator(nil, []byte(start), []byte(start+"\xff"))
 		for range maxCompletions {

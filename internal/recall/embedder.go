@@ -1,6 +1,7 @@
 package recall
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,7 +21,8 @@ type Embedder struct {
 	Embed func(ctx context.Context, texts []string) ([][]float32, error)
 }
 
-// ChosenEmbedder returns the embedder that the user's settings name, or nil. Faults in them show when it is used.
+// ChosenEmbedder returns the embedder that the user's settings name, or nil. Faults in them show when it is used,
+// and it works only while it stays chosen.
 func ChosenEmbedder(services *config.Services) *Embedder {
 	name := services.EmbeddingModel()
 	if name == "" {
@@ -28,7 +30,7 @@ func ChosenEmbedder(services *config.Services) *Embedder {
 	}
 	return &Embedder{name, func(ctx context.Context, texts []string) ([][]float32, error) {
 		model, err := services.Candidate(name)
-		if err != nil {
+		if err = cmp.Or(services.StillEmbeds(), err); err != nil {
 			return nil, err
 		}
 		return providers.WithKeys(model, func(key string) ([][]float32, error) { return providers.Embed(ctx, model.Endpoint, key, texts) })

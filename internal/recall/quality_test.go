@@ -42,7 +42,11 @@ func TestRecallAt10(t *testing.T) {
 	if *labelled == "" {
 		t.Skip("give -beir FOLDER and -embedder PROVIDER/MODEL")
 	}
-	x, e := open(t, t.TempDir()), ChosenEmbedder((&config.Config{Search: config.Search{EmbeddingModel: *embeddingModel}}).Services(os.Environ(), nil))
+	dir := t.TempDir()
+	check(t, os.WriteFile(filepath.Join(dir, "config.toml"), []byte(config.WithString("", *embeddingModel, "search", "embedding_model")), 0o600))
+	settings, err := config.Load(dir)
+	check(t, err)
+	x, e := open(t, t.TempDir()), ChosenEmbedder(settings.Services(os.Environ(), nil))
 	var sources []Source
 	for _, document := range entries(t, "corpus.jsonl") {
 		source := Source{Name: document.ID}

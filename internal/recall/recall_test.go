@@ -89,6 +89,11 @@ func TestLanguagesAndIdentifiers(t *testing.T) {
 			t.Errorf("half a word found %v when unfinished is %v", order, unfinished)
 		}
 	}
+	for end := 1; end <= len("connecting"); end++ {
+		if order, _, _ := Rank(t.Context(), texts[:1], Query{Text: "connecting"[:end], Unfinished: true}, nil); len(order) != 1 {
+			t.Errorf("%d letters of a word found %v", end, order)
+		}
+	}
 	if order, _, err := Rank(t.Context(), nil, Query{Text: "anything"}, nil); err != nil || order != nil {
 		t.Errorf("no texts gave %v, %v", order, err)
 	}

@@ -38,6 +38,8 @@ type Query struct {
 	Only func(source string) bool
 	// Unfinished is set while the last word is still being typed.
 	Unfinished bool
+	// WholePlaces has the keywords put forward only the best passage of each place, so that a long one crowds out no others.
+	WholePlaces bool
 }
 
 // Check refuses a query that is empty or past the limits.
