@@ -69,8 +69,10 @@ func (g *Gateway) chat(out *output, r *http.Request, m *meter) error {
 
 	whole := completion{ID: "chatcmpl-" + events.NewID(), Object: "chat.completion", Created: time.Now().Unix(), Model: given.Model}
 	answer, err := g.ask(r.Context(), candidates, request, m, h, func(delta providers.Delta) error {
-		if !given.Stream || delta == (providers.Delta{}) {
+		if !given.Stream {
 			return nil
+		} else if delta == (providers.Delta{}) { // a piece of a call, which is sent whole at the end
+			return out.keepAlive()
 		}
 		return out.chunk(whole, choice{Delta: &chatMessage{Content: quote(delta.Text), Reasoning: delta.Reasoning}})
 	})

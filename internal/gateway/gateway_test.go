@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"encoding/base64"
@@ -87,6 +88,10 @@ func (w *world) provide(out http.ResponseWriter, r *http.Request) {
 		fmt.Fprintf(out, `{"data":[{"b64_json":%q}]}`, base64.StdEncoding.EncodeToString([]byte(picture)))
 	case said == "overflow":
 		http.Error(out, "maximum context length is 4321 tokens", http.StatusBadRequest)
+	case said == "call":
+		fmt.Fprint(out, `data: {"choices":[{"delta":{"tool_calls":[{"index":0,"id":"a","function":{"name":"write_file","arguments":"{"}}]}}]}`+"\n\n")
+		out.(http.Flusher).Flush()
+		<-r.Context().Done()
 	case said == "stall":
 		fmt.Fprintf(out, "data: {\"choices\":[{\"delta\":{\"content\":%q}}]}\n\n", strings.Repeat("word ", 500))
 		out.(http.Flusher).Flush()
@@ -137,6 +142,22 @@ func TestAnAbandonedRequestIsCharged(t *testing.T) {
 	w.gateway.Wait()
 	if used := w.used().Tokens; held < 3000 || used < 500 || used >= held {
 		t.Errorf("a crash would have left %d tokens charged, and %d are", held, used)
+	}
+}
+
+func TestAStreamIsNotSilentWhileACallIsWritten(t *testing.T) {
+	w := newWorld(t, Amount{Tokens: 20_000})
+	ctx, end := context.WithTimeout(t.Context(), time.Minute)
+	defer end()
+	login := w.desktop.Login()
+	r := must(http.NewRequestWithContext(ctx, http.MethodPost, login.BaseURL+"/chat/completions",
+		strings.NewReader(`{"model":"default","stream":true,"messages":[{"role":"user","content":"call"}]}`)))
+	r.Header.Set("Authorization", "Bearer "+w.gateway.token(w.user))
+	response, err := (&http.Transport{TLSClientConfig: login.TLSConfig()}).RoundTrip(r)
+	w.check(err)
+	defer response.Body.Close()
+	if first := must(bufio.NewReader(response.Body).ReadString('\n')); first != ": working\n" {
+		t.Errorf("the stream starts with %q", first)
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/base64"
 	"errors"
-
 	"maps"
 	"net/http"
 	"slices"

@@ -7,27 +7,43 @@ import (
 	"time"
 )
 
+// keepAlivePeriod is well within the time for which clients and proxies put up with silence.
+const keepAlivePeriod = 5 * time.Second
+
 // output is one answer. A stream begins only with its first event, so that an earlier failure still has a status.
 type output struct {
 	http.ResponseWriter
 	streaming bool
+	// written is when the client was last sent anything.
+	written time.Time
 }
 
 func (o *output) write(text []byte) error {
 	control := http.NewResponseController(o.ResponseWriter)
-	_ = control.SetWriteDeadline(time.Now().Add(transferTime))
+	o.written = time.Now()
+	_ = control.SetWriteDeadline(o.written.Add(transferTime))
 	if _, err := o.Write(text); err != nil {
 		return err
 	}
 	return control.Flush()
 }
 
-func (o *output) event(data []byte) error {
+func (o *output) event(data []byte) error { return o.stream(fmt.Appendf(nil, "data: %s\n\n", data)) }
+
+// keepAlive shows that the model is at work, with a comment if nothing has been sent lately.
+func (o *output) keepAlive() error {
+	if time.Since(o.written) < keepAlivePeriod {
+		return nil
+	}
+	return o.stream([]byte(": working\n\n"))
+}
+
+func (o *output) stream(text []byte) error {
 	if !o.streaming {
 		o.streaming = true
 		o.Header().Set("Content-Type", "text/event-stream")
 	}
-	return o.write(fmt.Appendf(nil, "data: %s\n\n", data))
+	return o.write(text)
 }
 
 // send writes the whole answer.
