@@ -18,7 +18,9 @@ type border struct {
 
 func (b border) idMark() string     { return fmt.Sprintf("node.%d.", b.task) }
 func (b border) placeMark() string  { return b.node + ":" }
-func (b border) reasonMark() string { return "on the node " + b.node + ": " }
+func (b border) reasonMark() string { return reasonMark(b.node) }
+
+func reasonMark(node string) string { return "on the node " + node + ": " }
 
 // mayPropose is narrower than the floor's rule for a tool runner, which serves any task.
 func (b border) mayPropose(from string, kind events.Kind) bool {

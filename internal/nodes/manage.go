@@ -5,10 +5,13 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"orkas/internal/home"
 	"orkas/internal/hub"
+	"orkas/internal/permissions"
 )
 
 // Connect chooses the hub through which this home reaches its nodes. A patience of 0 leaves it as it is.
@@ -39,12 +42,23 @@ func Connect(dir home.Home, url string, patience int) (hub.Address, error) {
 // Disconnect has this home forget its hub and its nodes, which other desktops may go on using.
 func Disconnect(dir home.Home) error {
 	return updateRoster(dir, func(r *Roster) error {
+		if err := revoke(dir, slices.Collect(maps.Keys(r.Nodes))...); err != nil {
+			return err
+		}
 		r.Hub = ""
 		return vault(dir).Update(func(c *credentials) error {
 			*c = credentials{}
 			return nil
 		})
 	})
+}
+
+// revoke takes back what some nodes are always allowed, which a later machine of the same name would inherit.
+func revoke(dir home.Home, names ...string) error {
+	_, err := permissions.Open(dir).RemoveIf(func(p permissions.Permission) bool {
+		return slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(p.Pattern, reasonMark(name)) })
+	})
+	return err
 }
 
 // Invitation is what it takes to start a node that has been added.
@@ -115,6 +129,8 @@ func Remove(dir home.Home, name string) (warning string, _ error) {
 	err := updateRoster(dir, func(r *Roster) error {
 		if r.Nodes[name] == nil {
 			return fmt.Errorf("there is no node named %q: `orkas node list` shows those there are", name)
+		} else if err := revoke(dir, name); err != nil {
+			return err
 		}
 		delete(r.Nodes, name)
 		return vault(dir).Update(func(c *credentials) error {

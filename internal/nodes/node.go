@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
 	"sync"
 	"time"
 
@@ -150,7 +149,7 @@ func (s *Server) consider(m *nats.Msg) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for held := range s.jobs {
-		if strings.HasPrefix(held.id, o.Nonce) {
+		if held.task == o.Task { // the same offer again, or an earlier attempt whose commands may still be running
 			return
 		}
 	}

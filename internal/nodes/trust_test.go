@@ -14,11 +14,13 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
+	"github.com/rs/zerolog"
 	"github.com/zalando/go-keyring"
 
 	"orkas/events"
 	"orkas/internal/home"
 	"orkas/internal/hub"
+	"orkas/internal/permissions"
 	"orkas/internal/seat"
 )
 
@@ -230,5 +232,39 @@ func TestTheBorderAdmitsOnlyAWorkersPart(t *testing.T) {
 	request := must(b.admit(events.Tools, events.Event{ID: "id", Kind: events.ApprovalRequest, Turn: 1, Task: 2, Data: events.Data{Concerns: []events.Concern{concern}}}))
 	if back := b.export(&request); request.Data.Concerns[0].Pattern == concern.Pattern || back.Data.Concerns[0] != concern || back.ID != "id" {
 		t.Errorf("%+v goes back as %+v", request, back)
+	}
+}
+
+func TestWhatANodeIsAlwaysAllowedEndsWithIt(t *testing.T) {
+	_, url, _ := stock(t, desktopLogin)
+	dir := desktop(t, url)
+	store := permissions.Open(dir)
+	for _, name := range []string{"a", "ab"} {
+		must(Add(dir, name, []string{"builder"}))
+	}
+	for _, mark := range []string{"", reasonMark("a"), reasonMark("ab")} {
+		must(0, store.Add(events.Concern{Pattern: mark + "send mail", Lasting: true}))
+	}
+	if must(Remove(dir, "A")); store.Has(reasonMark("a")+"send mail") || len(must(store.List())) != 2 {
+		t.Errorf("a removal leaves %v", must(store.List()))
+	}
+	if must(0, Disconnect(dir)); !store.Has("send mail") || len(must(store.List())) != 1 {
+		t.Errorf("disconnecting leaves %v", must(store.List()))
+	}
+}
+
+func TestANodeHoldsOneAttemptAtATask(t *testing.T) {
+	_, url, _ := stock(t, desktopLogin)
+	node := &Node{Pairing: Pairing{Address: must(hub.ParseAddress(url)), Name: "a", Agents: []string{"builder"}}, Slots: 4, Lost: func(error) {}}
+	s := must(node.Serve(t.Context(), nil, nil, zerolog.Nop()))
+	defer s.Close()
+	task := events.NewID()
+	for _, task := range []string{task, task, events.NewID()} {
+		s.consider(&nats.Msg{Subject: subject("builder", offers), Data: line(offer{task, events.NewID(), maxPatience})})
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.jobs) > 2 {
+		t.Errorf("it holds %d attempts at two tasks", len(s.jobs))
 	}
 }
