@@ -37,12 +37,12 @@ func TestPhoneBehindATunnel(t *testing.T) {
 		t.Fatalf("it showed:\n%s", shown)
 	}
 
-	headers := http.Header{}
+	host, headers := "desk.test", http.Header{}
 	expect := func(want int, route, body string) (answer io.Reader) {
 		t.Helper()
 		method, path, _ := strings.Cut(route, " ")
 		r, _ := http.NewRequestWithContext(t.Context(), method, "http://"+found[2]+path, strings.NewReader(body))
-		r.Host, r.Header = "desk.test", headers
+		r.Host, r.Header = host, headers
 		response, err := http.DefaultClient.Do(r)
 		if err != nil {
 			t.Fatal(err)
@@ -70,6 +70,11 @@ func TestPhoneBehindATunnel(t *testing.T) {
 	headers.Set("Origin", "https://other.test")
 	expect(403, "GET /api/settings", "")
 	headers.Set("Origin", "https://desk.test")
+	host = "other.test"
+	expect(403, "GET /api/settings", "")
+	for _, host = range []string{found[2], strings.Replace(found[2], "127.0.0.1", "localhost", 1), "Desk.test:443"} {
+		expect(200, "GET /api/settings", "")
+	}
 
 	if settings := read(expect(200, "GET /api/settings", "")); strings.Contains(settings, "OPENAI_API_KEY") || !strings.Contains(settings, "reviewer") {
 		t.Errorf("the phone's settings are %s", settings)

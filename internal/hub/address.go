@@ -9,9 +9,10 @@ import (
 	"fmt"
 	"net"
 	"net/url"
-	"os"
 	"strings"
 	"unicode"
+
+	"orkas/internal/certificate"
 )
 
 const defaultPort = "4222"
@@ -72,7 +73,7 @@ func (a *Address) add(u *url.URL) error {
 			}
 			a.Pin = values[0]
 		case "ca":
-			pem, err := os.ReadFile(values[0])
+			pem, err := certificate.Read(values[0])
 			if err != nil {
 				return fmt.Errorf("the URL's ca cannot be read: %w", err)
 			}

@@ -1,10 +1,6 @@
 package hub
 
 import (
-	"bytes"
-	"crypto/ecdsa"
-	"crypto/elliptic"
-	"crypto/rand"
 	"crypto/tls"
 	"crypto/x509"
 	"crypto/x509/pkix"
@@ -12,56 +8,32 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"time"
 
-	"orkas/internal/home"
+	"orkas/internal/certificate"
 )
 
 // certificate is the operator's, or else the hub's own, which is made when it is first needed.
 func (o Options) certificate() (tls.Certificate, error) {
 	if o.CertFile != "" {
-		pair, err := tls.LoadX509KeyPair(o.CertFile, o.KeyFile)
-		if err != nil {
-			err = fmt.Errorf("the certificate cannot be used (%w): give it and its key as PEM files", err)
-		}
-		return pair, err
+		return certificate.Load(o.CertFile, o.KeyFile)
 	}
 	path := o.Folder.path("certificate.pem")
-	both, err := os.ReadFile(path)
+	pair, err := tls.LoadX509KeyPair(path, path)
 	if errors.Is(err, fs.ErrNotExist) {
-		if both, err = selfSigned(); err == nil {
-			err = home.Replace(path, both)
-		}
-	}
-	if err != nil {
-		return tls.Certificate{}, err
-	}
-	pair, err := tls.X509KeyPair(both, both)
-	if err != nil {
-		err = fmt.Errorf("%s is damaged (%w): restore it, or delete it and give each user their new URL", path, err)
+		return certificate.Make(path, &x509.Certificate{
+			Subject: pkix.Name{CommonName: "Orkas hub"}, NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().AddDate(100, 0, 0),
+		})
+	} else if err != nil {
+		err = fmt.Errorf("%s cannot be used (%w): restore it, or delete it and give each user their new URL", path, err)
 	}
 	return pair, err
-}
-
-func selfSigned() ([]byte, error) {
-	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	if err != nil {
-		return nil, err
-	}
-	template := &x509.Certificate{Subject: pkix.Name{CommonName: "Orkas hub"}, NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().AddDate(100, 0, 0)}
-	certificate, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
-	if err != nil {
-		return nil, err
-	}
-	private, err := x509.MarshalPKCS8PrivateKey(key)
-	return append(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private})...), err
 }
 
 // certificatesIn keeps only the certificates of a PEM file, which may hold a private key as well.
 func certificatesIn(file []byte) string {
 	var kept []byte
-	for block, rest := pem.Decode(bytes.TrimPrefix(file, []byte("\ufeff"))); block != nil; block, rest = pem.Decode(rest) {
+	for block, rest := pem.Decode(file); block != nil; block, rest = pem.Decode(rest) {
 		if block.Type == "CERTIFICATE" {
 			kept = append(kept, pem.EncodeToMemory(block)...)
 		}

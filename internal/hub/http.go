@@ -4,19 +4,11 @@ import (
 	"crypto/tls"
 	"fmt"
 	"log"
-	"maps"
 	"net"
 	"net/http"
-	"slices"
 	"strconv"
 	"time"
 )
-
-// Users are those whom the running hub admits, in no order.
-func (h *Hub) Users() []User { return slices.Collect(maps.Values(*h.accounts.Load())) }
-
-// Pin is what clients know the hub's certificate by, if that is one of its own making.
-func (h *Hub) Pin() string { return h.public.Pin }
 
 // ServeHTTP serves a handler on a port of its own, with the hub's certificate, until the hub is closed. It returns the URL.
 func (h *Hub) ServeHTTP(listen string, handler http.Handler) (url string, err error) {

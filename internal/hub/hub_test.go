@@ -8,7 +8,6 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -187,8 +186,9 @@ func TestParseAddress(t *testing.T) {
 			t.Errorf("%q: %v", text, err)
 		}
 	}
-	file := filepath.Join(t.TempDir(), "both.pem")
-	must(0, os.WriteFile(file, must(selfSigned()), 0o600))
+	folder := Folder(t.TempDir())
+	must(Options{Folder: folder}.certificate())
+	file := folder.path("certificate.pem")
 	if ca := must(ParseAddress("localhost?ca=" + file)).CA; !strings.Contains(ca, "CERTIFICATE") || strings.Contains(ca, "PRIVATE") {
 		t.Errorf("the CA is %q", ca)
 	}
@@ -213,7 +213,7 @@ func TestGuestsGetOnlyPlainSubjectsAndChangeAtALimitedRate(t *testing.T) {
 func TestHTTPHasTheHubsCertificate(t *testing.T) {
 	h, _ := start(t, Options{TLS: true})
 	url := must(h.ServeHTTP("127.0.0.1:0", http.NotFoundHandler()))
-	client := http.Client{Transport: &http.Transport{TLSClientConfig: Address{Pin: h.Pin()}.TLSConfig()}}
+	client := http.Client{Transport: &http.Transport{TLSClientConfig: Address{Pin: h.public.Pin}.TLSConfig()}}
 	response, err := client.Get(url)
 	if err != nil {
 		t.Fatal(err)

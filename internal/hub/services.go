@@ -25,12 +25,18 @@ type answer[Reply any] struct {
 	Error string `json:"error,omitempty"`
 }
 
+// UserOf finds the user whom the running hub admits to an account.
+func (h *Hub) UserOf(account string) (User, bool) {
+	user, ok := (*h.accounts.Load())[account]
+	return user, ok
+}
+
 // Answer serves Ask for every user. NATS vouches for who is asking.
 func Answer[Request, Reply any](h *Hub, service string, serve func(User, Request) (Reply, error)) error {
 	_, err := h.conn.Subscribe(callPrefix+"*."+service, func(m *nats.Msg) {
 		var request Request
 		var reply Reply
-		user, known := (*h.accounts.Load())[strings.Split(m.Subject, ".")[1]]
+		user, known := h.UserOf(strings.Split(m.Subject, ".")[1])
 		err := json.Unmarshal(m.Data, &request)
 		if err == nil && known {
 			reply, err = serve(user, request)

@@ -1,20 +1,14 @@
 package phone
 
 import (
-	"crypto/ecdsa"
-	"crypto/elliptic"
-	"crypto/rand"
 	"crypto/tls"
 	"crypto/x509"
 	"crypto/x509/pkix"
-	"encoding/pem"
-	"errors"
 	"net"
-	"os"
 	"path/filepath"
 	"time"
 
-	"orkas/internal/home"
+	"orkas/internal/certificate"
 )
 
 // certificateDays is within the 825 that Apple's systems allow.
@@ -34,17 +28,5 @@ func (b Book) ownCertificate(host string) (tls.Certificate, error) {
 	if ip := net.ParseIP(host); ip != nil {
 		template.DNSNames, template.IPAddresses = nil, []net.IP{ip}
 	}
-	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	if err != nil {
-		return kept, err
-	}
-	public, publicErr := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
-	private, privateErr := x509.MarshalPKCS8PrivateKey(key)
-	both := append(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: public}), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private})...)
-	if err := errors.Join(publicErr, privateErr, os.MkdirAll(b.dir, 0o700)); err != nil {
-		return kept, err
-	} else if err := home.Replace(path, both); err != nil {
-		return kept, err
-	}
-	return tls.X509KeyPair(both, both)
+	return certificate.Make(path, template)
 }

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"orkas/internal/certificate"
 )
 
 // DefaultPort stays the same from run to run, so that a phone's bookmark does.
@@ -67,6 +69,14 @@ func (b Book) Listen(o Options) (_ *Door, err error) {
 	return d, nil
 }
 
+// IsNamed reports whether a Host header names the door: as phones do, or as a tunnel does that gives the address it forwards to.
+func (d *Door) IsNamed(host string) bool {
+	address := d.Addr().(*net.TCPAddr)
+	host = strings.ToLower(host)
+	return strings.TrimSuffix(host, ":443") == d.Origin.Host || host == address.String() ||
+		address.IP.IsLoopback() && host == "localhost:"+strconv.Itoa(address.Port)
+}
+
 func (b Book) secure(d *Door, address *net.TCPAddr, o Options) (err error) {
 	if d.Origin == nil {
 		host, _, _ := net.SplitHostPort(o.Listen)
@@ -79,19 +89,19 @@ func (b Book) secure(d *Door, address *net.TCPAddr, o Options) (err error) {
 			return err
 		}
 	}
-	var certificate tls.Certificate
+	var pair tls.Certificate
 	if o.CertFile != "" {
-		if certificate, err = tls.LoadX509KeyPair(o.CertFile, o.KeyFile); err != nil {
-			return fmt.Errorf("the certificate cannot be used (%w): give it and its key as PEM files", err)
-		} else if err := certificate.Leaf.VerifyHostname(d.Origin.Hostname()); err != nil {
+		if pair, err = certificate.Load(o.CertFile, o.KeyFile); err != nil {
+			return err
+		} else if err := pair.Leaf.VerifyHostname(d.Origin.Hostname()); err != nil {
 			return fmt.Errorf("phones would refuse the certificate (%w): give its name in --remote-url", err)
 		}
-	} else if certificate, err = b.ownCertificate(d.Origin.Hostname()); err != nil {
+	} else if pair, err = b.ownCertificate(d.Origin.Hostname()); err != nil {
 		return err
 	} else {
-		d.Fingerprint = fmt.Sprintf("% X", sha256.Sum256(certificate.Leaf.Raw))
+		d.Fingerprint = fmt.Sprintf("% X", sha256.Sum256(pair.Leaf.Raw))
 	}
-	d.Listener = tls.NewListener(d.Listener, &tls.Config{Certificates: []tls.Certificate{certificate}, NextProtos: []string{"h2", "http/1.1"}})
+	d.Listener = tls.NewListener(d.Listener, &tls.Config{Certificates: []tls.Certificate{pair}, NextProtos: []string{"h2", "http/1.1"}})
 	return nil
 }
 

@@ -53,8 +53,7 @@ func (g *phoneGate) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	known, whole := g.book.Admits(pass)
 	own, origin := g.door.Origin, r.Header.Get("Origin")
 	switch {
-	// Some tunnels put the address that they forward to in Host.
-	case !strings.EqualFold(r.Host, own.Host) && r.Host != g.door.Addr().String(), origin != "" && origin != own.String():
+	case !g.door.IsNamed(r.Host), origin != "" && origin != own.String():
 		refuse(w, http.StatusForbidden, "this page is served only to itself, at "+own.String())
 	case r.Method == http.MethodGet && r.URL.Path == "/":
 		g.welcome(w, r, pass, known)
