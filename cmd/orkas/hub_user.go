@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"orkas/internal/gateway"
 	"orkas/internal/hub"
 )
 
@@ -33,7 +34,15 @@ func hubUserCommand() *cobra.Command {
 		}),
 	}, &cobra.Command{
 		Use: "remove NAME", Short: "Disconnect a user and their nodes, and delete what the hub holds for them", Args: cobra.ExactArgs(1),
-		RunE: withHubFolder(func(_ context.Context, folder hub.Folder, args []string) error { return folder.RemoveUser(args[0]) }),
+		RunE: withHubFolder(func(_ context.Context, folder hub.Folder, args []string) error {
+			user, err := folder.User(args[0])
+			if err != nil {
+				return err
+			} else if err := folder.RemoveUser(user.Name); err != nil {
+				return err
+			}
+			return gateway.BooksOf(folder).Forget(user.Account)
+		}),
 	})
 	return cmd
 }

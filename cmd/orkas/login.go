@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 
@@ -13,7 +12,6 @@ import (
 	"orkas/internal/display"
 	"orkas/internal/gateway"
 	"orkas/internal/home"
-	"orkas/internal/secrets"
 )
 
 func loginCommands() []*cobra.Command {
@@ -44,11 +42,10 @@ func loginCommands() []*cobra.Command {
 func logIn(ctx context.Context, dir home.Home, args []string) (gateway.Status, error) {
 	if len(args) == 0 {
 		return gateway.Check(ctx, dir, os.Environ())
-	} else if args[0] == "-" {
-		typed, err := io.ReadAll(io.LimitReader(os.Stdin, secrets.MaxKeyBytes))
-		if args[0] = string(typed); err != nil {
-			return gateway.Status{}, err
-		}
 	}
-	return gateway.LogIn(ctx, dir, os.Environ(), args[0])
+	url, err := secretArgument(args[0])
+	if err != nil {
+		return gateway.Status{}, err
+	}
+	return gateway.LogIn(ctx, dir, os.Environ(), url)
 }

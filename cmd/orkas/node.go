@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 
@@ -18,8 +17,6 @@ import (
 	"orkas/internal/host"
 	"orkas/internal/nodes"
 )
-
-const maxURLBytes = 64 << 10
 
 func nodeCommands() []*cobra.Command {
 	cmd := &cobra.Command{
@@ -52,15 +49,6 @@ func nodeCommands() []*cobra.Command {
 	return []*cobra.Command{cmd}
 }
 
-// urlArgument takes - for standard input, which keeps a secret out of the list of processes.
-func urlArgument(argument string) (string, error) {
-	if argument != "-" {
-		return argument, nil
-	}
-	text, err := io.ReadAll(io.LimitReader(os.Stdin, maxURLBytes))
-	return string(text), err
-}
-
 func pairing(dir home.Home, args []string) (p nodes.Pairing, _ error) {
 	if len(args) == 0 {
 		kept, err := nodes.Kept(dir).Load()
@@ -71,7 +59,7 @@ func pairing(dir home.Home, args []string) (p nodes.Pairing, _ error) {
 		}
 		return *kept, nil
 	}
-	url, err := urlArgument(args[0])
+	url, err := secretArgument(args[0])
 	if err == nil {
 		p, err = nodes.ParsePairing(url)
 	}

@@ -18,7 +18,7 @@ func nodeConnectCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "connect URL | -", Short: "Choose the hub or NATS cluster through which this machine reaches its nodes", Args: cobra.ExactArgs(1)}
 	patience := cmd.Flags().Int("patience", 0, fmt.Sprintf("the `SECONDS` of silence after which a node counts as dead (at first %d)", nodes.DefaultPatience))
 	cmd.RunE = withHome(func(_ context.Context, dir home.Home, args []string) error {
-		url, err := urlArgument(args[0])
+		url, err := secretArgument(args[0])
 		if err != nil {
 			return err
 		}
@@ -44,7 +44,9 @@ func nodeAddCommand() *cobra.Command {
 	}
 	agents, asJSON := cmd.Flags().StringArray("agent", nil, "the `AGENTS` that it offers, as it names them"), jsonFlag(cmd)
 	cmd.RunE = withHome(func(_ context.Context, dir home.Home, args []string) error {
-		if args[0] == "-" || strings.Contains(args[0], "://") {
+		if byURL := args[0] == "-" || strings.Contains(args[0], "://"); byURL && len(*agents) > 0 {
+			return usageError("a node's URL names its agents already: leave out --agent")
+		} else if byURL {
 			return adoptNode(dir, args[0])
 		} else if len(*agents) == 0 {
 			return usageError("name the agents that the node offers, as in --agent coder,reviewer")
@@ -64,7 +66,7 @@ func nodeAddCommand() *cobra.Command {
 }
 
 func adoptNode(dir home.Home, argument string) error {
-	url, err := urlArgument(argument)
+	url, err := secretArgument(argument)
 	if err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
 
@@ -318,6 +319,27 @@ func TestNodeOutlivesTheHubAndTheDesktopsHost(t *testing.T) {
 	f.crashHost()
 	if f.answers("Done.", "resume"); a.file("count") != "once\n" || len(f.requestsWith("sk-key-of-a")) != 2 || len(f.requestsWith("sk-key-of-b")) > 0 {
 		t.Errorf("the command ran %q, after %d requests", a.file("count"), len(f.requestsWith("sk-key-of-a")))
+	}
+}
+
+func TestNodeDeletesTheConnectorResultsOfOldTasks(t *testing.T) {
+	t.Parallel()
+	f := newFleet(t, "when Build\nsay Built.", 30)
+	a := f.spare("a")
+	a.run("run", "Build")
+	var own struct{ ID string }
+	_ = json.Unmarshal([]byte(a.run("list", "--json")), &own)
+	results, longAgo := home.Home(a.home).ConnectorResults, time.Now().AddDate(0, -1, 0)
+	for folder, changed := range map[string]time.Time{"old": longAgo, "recent": time.Now(), own.ID: longAgo} {
+		a.write(filepath.Join(results(folder), "result"), "large")
+		_ = os.Chtimes(results(folder), changed, changed)
+	}
+	a.run("host", "stop")
+	a.serve(a.URL)
+	f.answers("Built.", "run", "--agent", "builder", "Build")
+	f.awaitFree()
+	if left, _ := filepath.Glob(results("*")); len(left) != 2 || slices.Contains(left, results("old")) {
+		t.Errorf("it keeps %v", left)
 	}
 }
 

@@ -90,6 +90,11 @@ func (b Books) SetQuota(account string, limits Limits) error {
 	return write(b, account+".quota", Limits{cmp.Or(limits.Tokens, stored.Tokens), cmp.Or(limits.Images, stored.Images)})
 }
 
+// Forget deletes the quota and usage of an account that has been removed.
+func (b Books) Forget(account string) error {
+	return errors.Join(os.RemoveAll(b.path(account+".quota")), os.RemoveAll(b.path(account+".usage")))
+}
+
 // Standing reads a user's as it is now.
 func (b Books) Standing(user hub.User) (Standing, error) {
 	s := Standing{User: user.Name, Quota: Amount{Tokens: 10_000_000, Images: 100}}

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
+	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
 
@@ -24,7 +26,9 @@ import (
 const (
 	// jobTicket marks a sitting that is for another machine's task. It has no floor, and passes no task on.
 	jobTicket = "job"
-	jobNote   = "You work on a machine of your own. Files that are named to you may be on another, where you cannot reach them, " +
+	// resultsLife is how long a task's files of connectors' results are kept, since a node is not told whether the task will go on.
+	resultsLife = 7 * 24 * time.Hour
+	jobNote     = "You work on a machine of your own. Files that are named to you may be on another, where you cannot reach them, " +
 		"and nobody there can read yours: put what they need in your answer."
 )
 
@@ -85,6 +89,7 @@ func (h *Host) work(ctx context.Context, job *nodes.Job) error {
 		return err
 	}
 	defer s.leave()
+	defer h.withJournal(h.sweepResults)
 	definition, err := s.offered(job.Place.Name)
 	if err != nil {
 		return err
@@ -122,4 +127,16 @@ func (h *Host) work(ctx context.Context, job *nodes.Job) error {
 		return errCrashed
 	}
 	return nil
+}
+
+// sweepResults deletes the old results that belong to no conversation of this home's. What fails is tried after the next task.
+func (h *Host) sweepResults() {
+	folders, _ := os.ReadDir(h.Home.ConnectorResults(""))
+	for _, folder := range folders {
+		if info, err := folder.Info(); err != nil || time.Since(info.ModTime()) < resultsLife {
+			continue
+		} else if own, err := h.journal.Matching(folder.Name(), 1); err == nil && len(own) == 0 {
+			_ = os.RemoveAll(h.Home.ConnectorResults(folder.Name()))
+		}
+	}
 }
