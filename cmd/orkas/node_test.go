@@ -227,6 +227,9 @@ func TestNodeThatFreezesLosesItsTaskAndItsLateResult(t *testing.T) {
 	f.awaitHeld("first")
 	b.serve(b.URL)
 	a.signal(syscall.SIGSTOP)
+	if _, err := syscall.Wait4(a.Process.Pid, nil, syscall.WUNTRACED, nil); err != nil { // its threads run on for a moment
+		t.Fatal(err)
+	}
 	f.model.Release("first")
 	f.awaitHeld("second")
 	a.signal(syscall.SIGCONT)
