@@ -65,6 +65,17 @@ func TestEachFormatHasItsPlaces(t *testing.T) {
 	}
 }
 
+func TestAnOlderEncodingIsListedAndTheRestFound(t *testing.T) {
+	b, dir := newBase(t), t.TempDir()
+	check(t, os.WriteFile(filepath.Join(dir, "a.csv"), []byte("name;city\r\nJos\xe9;Geneva\r\n"), 0o600))
+	report, err := b.Add(Asker{}, []string{dir})
+	check(t, err)
+	found, err := b.Search(t.Context(), Asker{}, recall.Query{Text: "geneva"})
+	if check(t, err); len(report.Problems) != 1 || !strings.Contains(report.Problems[0].Reason, "UTF-8") || len(found.Hits) != 1 {
+		t.Errorf("got %+v and %+v", report, found)
+	}
+}
+
 func TestLongTextsAreCitedWhereTheyAre(t *testing.T) {
 	var lines, rows strings.Builder
 	for n := 1; n <= 500; n++ {

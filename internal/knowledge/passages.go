@@ -17,6 +17,7 @@ const (
 	maxTitleBytes = 80
 )
 
+// read may return passages with its error, if it could read a part.
 func read(ctx context.Context, reader documents.Reader, path string, f file) (_ []recall.Passage, err error) {
 	// No supervisor watches this work, and one strange file must not end the host.
 	defer func() {
@@ -48,7 +49,10 @@ func read(ctx context.Context, reader documents.Reader, path string, f file) (_ 
 	case strings.Contains(text, "PRIVATE KEY-----") || strings.Contains(text, "PRIVATE KEY BLOCK-----"):
 		return nil, errors.New("it holds a private key, which agents may not read: take that out")
 	default:
-		return passages(document.Kind, strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)), nil
+		if document.Kind == documents.Text && document.Note() != "" {
+			err = errors.New("some of it is not UTF-8, and only the rest can be found: convert it, as with `iconv -f WINDOWS-1252 -t UTF-8`")
+		}
+		return passages(document.Kind, strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)), err
 	}
 }
 
