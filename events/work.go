@@ -69,6 +69,14 @@ func Lasting(concerns []Concern) bool {
 // FetchConcern is the category of a host to fetch from, which is asked about once in a run whatever the answer's scope.
 const FetchConcern = "fetch"
 
+// ConnectorConcern is the category of an agent's use of a connector.
+const ConnectorConcern = "connector"
+
+// WholeRun reports whether a yes to these concerns holds for the rest of the run, so that they cannot be allowed just once.
+func WholeRun(concerns []Concern) bool {
+	return Lasting(concerns) && !slices.ContainsFunc(concerns, func(c Concern) bool { return c.Category != ConnectorConcern })
+}
+
 // AfterwardsConcern is the category of a change that a command made without asking. It has been put back, and consent makes it again.
 const AfterwardsConcern = "afterwards"
 

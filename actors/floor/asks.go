@@ -94,6 +94,8 @@ func (c *Chair) approve(draft events.Event) error {
 		if err := c.Permissions.Add(request.Concerns...); err != nil {
 			return err
 		}
+	} else if answer == events.AllowedOnce && events.WholeRun(request.Concerns) {
+		answer = events.AllowedForRun
 	}
 	e := approval(*request, events.User, answer, draft.Data.Text)
 	if err := c.carryOn(draft.ID); err != nil {

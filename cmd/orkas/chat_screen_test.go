@@ -28,7 +28,7 @@ const (
 
 func pasted(text string) string { return "\x1b[200~" + text + "\x1b[201~" }
 
-// window is orkas chat in an emulated terminal of 60 by 20.
+// window is a command in an emulated terminal of 60 by 20.
 type window struct {
 	*terminal
 	cmd      *exec.Cmd
@@ -39,8 +39,14 @@ type window struct {
 }
 
 func (tm *terminal) chat(args ...string) *window {
+	w := tm.window(append([]string{"chat"}, args...)...)
+	w.sees(`has the floor|interrupted`)
+	return w
+}
+
+func (tm *terminal) window(args ...string) *window {
 	screen, device := openTerminal(tm.t)
-	w := &window{terminal: tm, cmd: tm.command(append([]string{"chat"}, args...)...), keyboard: screen, emulator: vt.NewEmulator(60, 20)}
+	w := &window{terminal: tm, cmd: tm.command(args...), keyboard: screen, emulator: vt.NewEmulator(60, 20)}
 	w.cmd.Stdin, w.cmd.Stdout, w.cmd.Stderr, w.cmd.Env = device, device, device, append(w.cmd.Env, "TERM=xterm-256color")
 	if err := errors.Join(unix.IoctlSetWinsize(int(device.Fd()), unix.TIOCSWINSZ, &unix.Winsize{Col: 60, Row: 20}), w.cmd.Start(), device.Close()); err != nil {
 		tm.t.Fatal(err)
@@ -53,7 +59,6 @@ func (tm *terminal) chat(args ...string) *window {
 	})
 	go func() { _, _ = io.Copy(screen, w.emulator) }() // its answers to queries
 	go func() { _, _ = io.Copy(w, screen) }()
-	w.sees(`has the floor|interrupted`)
 	return w
 }
 

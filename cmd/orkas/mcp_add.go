@@ -43,7 +43,7 @@ func mcpAddCommand() *cobra.Command {
 			return exitError{exitUsage, err}
 		}
 		server = server.Anchored(setting.Workspace)
-		note(map[bool]string{true: "Starting, outside the sandbox: ", false: "Connecting to "}[server.URL == ""] + server.Masked())
+		note(map[bool]string{true: "Starting, outside the sandbox: ", false: "Connecting to "}[server.URL == ""] + server.Shown())
 		listing, err := setting.Add(ctx, server, visit)
 		if err != nil {
 			return fmt.Errorf("%w\nNothing was added", err)
@@ -116,7 +116,7 @@ func mcpImportCommand() *cobra.Command {
 			if canAsk() || *dryRun {
 				note(server.Name + ": " + server.Verbatim())
 			} else {
-				note(server.Name + ": " + server.Masked())
+				note(server.Name + ": " + server.Shown())
 			}
 		}
 		if *dryRun {
@@ -136,7 +136,7 @@ func mcpImportCommand() *cobra.Command {
 	return cmd
 }
 
-// readServers takes relative paths in a file to be from its folder.
+// readServers takes relative paths in a file to be from its folder, or from the project whose editor keeps it in a folder such as .vscode.
 func readServers(path, folder string) (_ []connectors.Server, err error) {
 	file := os.Stdin
 	if path != "-" {
@@ -145,6 +145,9 @@ func readServers(path, folder string) (_ []connectors.Server, err error) {
 		}
 		defer file.Close()
 		folder, _ = filepath.Abs(filepath.Dir(path))
+		if user, _ := os.UserHomeDir(); slices.Contains([]string{".vscode", ".cursor", ".gemini"}, filepath.Base(folder)) && filepath.Dir(folder) != user {
+			folder = filepath.Dir(folder)
+		}
 	}
 	servers, skipped, err := connectors.Parse(file)
 	if err != nil {

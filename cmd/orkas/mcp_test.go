@@ -88,10 +88,15 @@ call mcp_call {"tool":"mcp__custom_ide__echo"}
 then
 expect echo got {}
 say Done.`)
-	e.open(fmt.Sprintf(`{"name":"IDE","command":%q,"args":["stub","plain"],"env":[{"name":"LOG","value":%q}]}`, stub, t.TempDir()+"/log"))
+	log := t.TempDir() + "/log"
+	e.open(fmt.Sprintf(`{"name":"IDE","command":%q,"args":["stub","plain"],"env":[{"name":"LOG","value":%q}]}`, stub, log))
 	call := e.prompt("hello")
 	request := e.until(func(m gjson.Result) bool { return m.Get("method").Str == "session/request_permission" })
-	e.want(request, "params.options.#.optionId", "allowed_always")
+	if offered := request.Get("params.options.#.optionId").Raw; offered != `["allowed_for_run","allowed_always","denied"]` || !strings.Contains(request.Raw, stub+" stub plain") {
+		t.Error(request)
+	} else if _, err := os.Stat(log); err == nil {
+		t.Error("the server has started before the answer")
+	}
 	fmt.Fprintf(e.input, `{"jsonrpc":"2.0","id":%s,"result":{"outcome":{"outcome":"selected","optionId":"allowed_always"}}}`+"\n", request.Get("id").Raw)
 	e.ends(call, "end_turn")
 	if allowed, stored := e.run("permission", "list"), e.run("mcp", "list"); !strings.Contains(allowed, "custom_ide from the editor") || stored != "" {

@@ -74,7 +74,7 @@ func (p *prompter) answer(ctx context.Context, ask projections.Ask) (err error) 
 		discardTypedAhead()
 		note("\n" + display.Ask(ask))
 		if ask.Kind == events.ApprovalRequest {
-			status, err = askApproval(ctx, events.Lasting(ask.Concerns))
+			status, err = askApproval(ctx, ask.Concerns)
 		} else {
 			text, err = askQuestion(ctx, ask.Fields)
 		}
@@ -87,13 +87,18 @@ func (p *prompter) answer(ctx context.Context, ask projections.Ask) (err error) 
 	return p.turn.Answer(ctx, ask, text, status)
 }
 
-func askApproval(ctx context.Context, lasting bool) (events.Status, error) {
+func askApproval(ctx context.Context, concerns []events.Concern) (events.Status, error) {
 	question, answers := "Allow it? [o]nce, for this [r]un, or [d]eny: ", map[string]events.Status{
 		"o": events.AllowedOnce, "once": events.AllowedOnce, "y": events.AllowedOnce, "yes": events.AllowedOnce,
 		"r": events.AllowedForRun, "run": events.AllowedForRun, "d": events.Denied, "deny": events.Denied, "n": events.Denied, "no": events.Denied,
 	}
-	if lasting {
+	if events.Lasting(concerns) {
 		question, answers["a"], answers["always"] = "Allow it? [o]nce, for this [r]un, [a]lways, or [d]eny: ", events.AllowedAlways, events.AllowedAlways
+	}
+	if events.WholeRun(concerns) {
+		question = "Allow it? For this [r]un, [a]lways, or [d]eny: "
+		delete(answers, "o")
+		delete(answers, "once")
 	}
 	for {
 		line, err := readLine(ctx, question)

@@ -117,6 +117,10 @@ func (s *session) permissionRequest(ask projections.Ask) sdk.RequestPermissionRe
 		{OptionId: sdk.PermissionOptionId(events.AllowedOnce), Kind: sdk.PermissionOptionKindAllowOnce, Name: "Allow once"},
 		{OptionId: sdk.PermissionOptionId(events.AllowedForRun), Kind: sdk.PermissionOptionKindAllowAlways, Name: "Allow for this run"},
 	}
+	if events.WholeRun(ask.Concerns) {
+		options = options[1:]
+		options[0].Kind = sdk.PermissionOptionKindAllowOnce // the least that can be allowed
+	}
 	if events.Lasting(ask.Concerns) {
 		options = append(options, sdk.PermissionOption{OptionId: sdk.PermissionOptionId(events.AllowedAlways), Kind: sdk.PermissionOptionKindAllowAlways, Name: "Always allow"})
 	}

@@ -42,6 +42,9 @@ type prompt struct {
 // verdicts are the answers on offer, from 1.
 func (p *prompt) verdicts() []verdict {
 	all := []verdict{1: {"Allow once", events.AllowedOnce}, {"Allow the same for the rest of this turn", events.AllowedForRun}}
+	if events.WholeRun(p.Concerns) {
+		all = slices.Delete(all, 1, 2)
+	}
 	if events.Lasting(p.Concerns) {
 		all = append(all, verdict{"Always allow the same", events.AllowedAlways})
 	}

@@ -103,6 +103,19 @@ func TestOnlyCredentialsAreSecrets(t *testing.T) {
 	}
 }
 
+func TestEachProgramsVariablesAreFilledInAndWithheld(t *testing.T) {
+	for given, want := range map[string]string{
+		"${MY_TOKEN}": "value", "${env:MY_TOKEN}": "value", "x {env:MY_TOKEN}": "x value", "$MY_TOKEN": "value", "Bearer $MY_TOKEN": "Bearer value",
+		"pa$MY_TOKEN": "pa$MY_TOKEN", "$ecret": "$ecret", "$100": "$100", "$": "$",
+	} {
+		servers, _, _ := Parse(strings.NewReader(`{"a": {"command": "run", "env": {"X": "` + given + `"}}}`))
+		c := Connector{Server: servers[0], Setting: Setting{Environ: []string{"MY_TOKEN=value"}}}
+		if s, err := c.resolved(); err != nil || s.Env["X"] != want || (len(Secrets([]Connector{c})) == 1) != (given != want) {
+			t.Errorf("%s gives %v, %v, and the secrets %v", given, s.Env, err, Secrets([]Connector{c}))
+		}
+	}
+}
+
 func TestACommandLineKeepsItsVariablesAndItsPaths(t *testing.T) {
 	folder := t.TempDir()
 	if err := errors.Join(os.Mkdir(filepath.Join(folder, "run"), 0o700), os.WriteFile(filepath.Join(folder, "main.js"), nil, 0o600)); err != nil {

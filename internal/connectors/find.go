@@ -46,28 +46,31 @@ type item struct {
 	score                     int
 }
 
-func (k *kit) find(ctx context.Context, _ *tools.Workspace, args findArgs) (tools.Result, error) {
-	searched := k.mine
+func (k *kit) find(ctx context.Context, w *tools.Workspace, args findArgs) (tools.Result, error) {
+	// A search of them all asks the user nothing.
+	searched, confirm := k.mine, func() error { return errUnstarted }
 	if args.Connector == "" {
 		var cancel func()
 		ctx, cancel = context.WithTimeoutCause(ctx, lookupTime, errStarting)
 		defer cancel()
 	} else if i := indexOf(k.mine, args.Connector); i >= 0 {
-		searched = k.mine[i : i+1]
+		searched, confirm = k.mine[i:i+1], func() error { return k.confirm(ctx, w, k.mine[i], "list what it offers") }
 	} else {
 		return tools.Result{}, fmt.Errorf("you have no connector named %s: this tool's description names them", args.Connector)
 	}
 	listings, problems := make([]*Listing, len(searched)), make([]error, len(searched))
 	var looking sync.WaitGroup
 	for i, c := range searched {
-		looking.Go(func() { listings[i], problems[i] = k.listing(ctx, c) })
+		looking.Go(func() { listings[i], problems[i] = k.listing(ctx, c, confirm) })
 	}
 	looking.Wait()
 	var items []item
 	var text strings.Builder
 	for i, c := range searched {
-		if errors.Is(problems[i], errStarting) {
-			fmt.Fprintf(&text, "%s %v\n", c.Name, errStarting)
+		if errors.Is(problems[i], errStarting) || errors.Is(problems[i], errUnstarted) {
+			fmt.Fprintf(&text, "%s %v\n", c.Name, problems[i])
+		} else if problems[i] != nil && args.Connector != "" {
+			return tools.Result{}, problems[i]
 		} else if problems[i] != nil {
 			fmt.Fprintln(&text, problems[i])
 		} else if items = append(items, k.items(c, listings[i])...); len(searched) == 1 && listings[i].Instructions != "" && args.Query == "" {
@@ -77,7 +80,10 @@ func (k *kit) find(ctx context.Context, _ *tools.Workspace, args findArgs) (tool
 	return tools.Result{Text: text.String() + describe(rank(items, args.Query), args.Query != "")}, nil
 }
 
-var errStarting = errors.New("is still starting: name it as the connector to wait for it")
+var (
+	errStarting  = errors.New("is still starting: name it as the connector to wait for it")
+	errUnstarted = errors.New("was not searched: name it as the connector to start it")
+)
 
 func (k *kit) items(c Connector, listing *Listing) (items []item) {
 	for _, tool := range listing.Tools {

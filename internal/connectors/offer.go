@@ -12,7 +12,6 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
-	"orkas/events"
 	"orkas/internal/config"
 	"orkas/internal/tools"
 )
@@ -21,8 +20,6 @@ const (
 	// Past either of these, an agent looks schemas up, and none is in its requests.
 	maxOffered      = 36
 	maxOfferedBytes = 48 << 10
-
-	concernCategory = "connector"
 )
 
 // Offer is the connectors of one turn.
@@ -112,32 +109,25 @@ type callArgs struct {
 }
 
 func (k *kit) callByName(ctx context.Context, w *tools.Workspace, args callArgs) (tools.Result, error) {
+	arguments, err := Arguments(args.Arguments)
+	if err != nil {
+		return tools.Result{}, err
+	}
 	for _, c := range k.mine {
-		if !strings.HasPrefix(args.Tool, "mcp__"+c.Name+"__") {
+		tool, its := strings.CutPrefix(args.Tool, "mcp__"+c.Name+"__")
+		if !its {
 			continue
 		}
-		listing, err := k.listing(ctx, c)
+		listing, err := k.listing(ctx, c, func() error { return k.confirm(ctx, w, c, tool+" "+string(arguments)) })
 		if err != nil {
 			return tools.Result{}, err
 		}
 		i := slices.IndexFunc(listing.Tools, func(t Tool) bool { return offeredName(c.Name, t.Name) == args.Tool })
 		if i >= 0 && k.allows(c, listing.Tools[i].Name) {
-			return k.call(ctx, w, c, listing.Tools[i].Name, args.Arguments)
+			return k.call(ctx, w, c, listing.Tools[i].Name, arguments)
 		}
 	}
 	return tools.Result{}, fmt.Errorf("you have no tool named %s: look it up with mcp_find", args.Tool)
-}
-
-// listing starts the server only if it has never answered.
-func (k *kit) listing(ctx context.Context, c Connector) (listing *Listing, err error) {
-	if listing = c.Listing(); listing != nil {
-		return listing, nil
-	}
-	err = k.pool.use(ctx, c, func(s *Session) error {
-		listing = s.Offers()
-		return nil
-	})
-	return listing, err
 }
 
 // Arguments checks that a text is a JSON object, which may be quoted or left out.
@@ -200,9 +190,7 @@ func (k *kit) read(ctx context.Context, w *tools.Workspace, args readArgs) (tool
 
 // request asks the user first, whatever the tool is called and whatever its server says of it.
 func (k *kit) request(ctx context.Context, w *tools.Workspace, c Connector, what string, send func(*Session) (*mcp.CallToolResult, error)) (tools.Result, error) {
-	concern := events.Concern{Category: concernCategory, Pattern: c.pattern(k.agent.Name), Lasting: true}
-	concern.Reason = concern.Pattern + ", which acts outside the sandbox"
-	if err := w.Consent(ctx, c.Name+": "+what, []events.Concern{concern}); err != nil {
+	if err := k.confirm(ctx, w, c, what); err != nil {
 		return tools.Result{}, err
 	}
 	var answer *mcp.CallToolResult
@@ -214,13 +202,4 @@ func (k *kit) request(ctx context.Context, w *tools.Workspace, c Connector, what
 		return tools.Result{}, err
 	}
 	return k.present(ctx, w, c, answer)
-}
-
-// pattern is what an approval covers. For a connector from elsewhere, that is this very command or URL from there.
-func (c Connector) pattern(agent string) string {
-	pattern := agent + " uses the connector " + c.Name
-	if c.Origin != "" {
-		pattern += fmt.Sprintf(" from %s (version %.12s)", c.Origin, digest(c.fingerprint()+c.Workspace))
-	}
-	return pattern
 }

@@ -128,6 +128,9 @@ func withoutComments(text []byte) []byte {
 
 func readEntry(name string, raw json.RawMessage) (Server, error) {
 	var e entry
+	if bytes.Contains(raw, []byte("{env:")) { // OpenCode's variables have no $
+		raw = bytes.ReplaceAll(bytes.ReplaceAll(raw, []byte("${env:"), []byte("{env:")), []byte("{env:"), []byte("${env:"))
+	}
 	if err := json.Unmarshal(raw, &e); err != nil {
 		if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 			err = fmt.Errorf("%s cannot be a JSON %s", cmp.Or(strings.ToLower(mismatch.Field), "it"), mismatch.Value)
@@ -137,6 +140,11 @@ func readEntry(name string, raw json.RawMessage) (Server, error) {
 	s := Server{
 		Name: name, Transport: cmp.Or(e.Type, e.Transport), Command: slices.DeleteFunc(e.Command, func(word string) bool { return word == "" }), Dir: e.Cwd,
 		URL: cmp.Or(e.HTTPURL, e.URL, e.ServerURL), Env: texts(e.Env, e.Environment), Headers: texts(e.Headers), Disabled: e.Disabled || e.Enabled != nil && !*e.Enabled,
+	}
+	for _, values := range []map[string]string{s.Env, s.Headers} {
+		for name, value := range values {
+			values[name] = braced(value)
+		}
 	}
 	if len(s.Command) > 0 {
 		for _, word := range e.Args {
@@ -156,6 +164,16 @@ func readEntry(name string, raw json.RawMessage) (Server, error) {
 		s.OAuth = OAuth{oauth.ClientID, oauth.ClientSecret, strings.Fields(strings.Join(append(oauth.Scopes, oauth.Scope...), " ")), oauth.CallbackPort}
 	}
 	return Custom(s)
+}
+
+// braced takes a last word of the form $NAME for a variable, as Gemini CLI does. Any other $ may be part of a password.
+func braced(value string) string {
+	at := strings.LastIndexByte(value, ' ') + 1
+	name, marked := strings.CutPrefix(value[at:], "$")
+	if !marked || name == "" || name[0] < 'A' || strings.Trim(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789") != "" {
+		return value
+	}
+	return value[:at] + "${" + name + "}"
 }
 
 func texts(all ...map[string]scalar) map[string]string {

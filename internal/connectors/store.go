@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"orkas/events"
 	"orkas/internal/permissions"
 	"orkas/internal/secrets"
 	"orkas/internal/trust"
@@ -82,8 +83,13 @@ func Secrets(all []Connector) (keys []providers.Key) {
 		logins, _ = all[i].logins().Load() // tokens that cannot be read are never sent
 	}
 	for _, c := range all {
-		server, _ := c.resolved()
-		keys = append(keys, server.secrets()...)
+		var filled []providers.Key
+		server, _ := c.resolve(func(variable, value string) {
+			if secretName(variable, value) && !filepath.IsAbs(value) {
+				filled = append(filled, providers.Key{Label: variable, Secret: value})
+			}
+		})
+		keys = append(append(keys, server.secrets()...), filled...)
 		if token := logins[loginKey(server)].Token; token != nil {
 			keys = append(keys, providers.Key{Label: c.Name + "'s token", Secret: token.AccessToken})
 		}
@@ -168,7 +174,7 @@ func (c Connector) Remove() error {
 func (c Connector) forget() error {
 	_ = os.Remove(c.Home.ConnectorFolder(c.Name)) // only if it is empty
 	_, err := permissions.Open(c.Home).RemoveIf(func(p permissions.Permission) bool {
-		return p.Category == concernCategory && strings.HasSuffix(p.Pattern, c.pattern(""))
+		return p.Category == events.ConnectorConcern && strings.HasSuffix(p.Pattern, c.pattern(""))
 	})
 	return errors.Join(err, os.RemoveAll(c.listingPath()), c.SignOut())
 }

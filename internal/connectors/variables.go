@@ -9,13 +9,14 @@ import (
 	"slices"
 	"strings"
 
-	"mvdan.cc/sh/v3/syntax"
-
 	"orkas/providers"
 )
 
 // resolved is the server with its variables filled in. The error names one that is not set.
-func (c Connector) resolved() (s Server, err error) {
+func (c Connector) resolved() (Server, error) { return c.resolve(func(string, string) {}) }
+
+// resolve also tells used of each variable that it fills in.
+func (c Connector) resolve(used func(name, value string)) (s Server, err error) {
 	fill := func(text string) string {
 		var filled strings.Builder
 		for {
@@ -29,6 +30,7 @@ func (c Connector) resolved() (s Server, err error) {
 			if value == "" && !optional {
 				err = fmt.Errorf("it needs ${%s}, which is not set: set that variable, and start the turn again", name)
 			}
+			used(name, value)
 			filled.WriteString(before + value)
 			text = after
 		}
@@ -106,56 +108,4 @@ func (s Server) secrets() (keys []providers.Key) {
 	within(s.URL)
 	keep("client secret", s.OAuth.ClientSecret)
 	return keys
-}
-
-// Verbatim is the URL, or else the command as a shell would take it, with the variables and the folder that it is given.
-func (s Server) Verbatim() string {
-	if s.URL != "" {
-		lines := []string{s.URL}
-		for _, name := range slices.Sorted(maps.Keys(s.Headers)) {
-			lines = append(lines, name+": "+s.Headers[name])
-		}
-		return strings.Join(lines, "\n")
-	}
-	quote := func(word string) string {
-		quoted, err := syntax.Quote(word, syntax.LangBash)
-		if err != nil {
-			return fmt.Sprintf("%q", word)
-		}
-		return quoted
-	}
-	var words []string
-	if s.Dir != "" {
-		words = []string{"cd", quote(s.Dir), "&&"}
-	}
-	for _, name := range slices.Sorted(maps.Keys(s.Env)) {
-		words = append(words, quote(name)+"="+quote(s.Env[name]))
-	}
-	for _, word := range s.Command {
-		words = append(words, quote(word))
-	}
-	return strings.Join(words, " ")
-}
-
-// Masked is Verbatim without the values of variables and headers, or any other secret.
-func (s Server) Masked() string {
-	keys := s.secrets()
-	mask := func(text string) string {
-		for _, key := range keys {
-			if len(key.Secret) >= providers.ShortestKey || s.URL != "" {
-				text = strings.ReplaceAll(text, key.Secret, "…")
-			}
-		}
-		return text
-	}
-	s.Command, s.Env, s.Headers, s.URL = slices.Clone(s.Command), maps.Clone(s.Env), maps.Clone(s.Headers), mask(s.URL)
-	for i, word := range s.Command {
-		s.Command[i] = mask(word)
-	}
-	for _, values := range []map[string]string{s.Env, s.Headers} {
-		for name := range values {
-			values[name] = "…"
-		}
-	}
-	return s.Verbatim()
 }

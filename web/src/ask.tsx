@@ -14,6 +14,7 @@ export function AskCard({ item, ask }: { item: Item; ask: Ask }) {
   const { moment } = useStore('moment'), work = useWork()
   const open = item.status === 'pending' && !moment, approval = ask.kind === 'approval_request'
   const title = agentName(ask.from) + (approval ? ` wants to use ${ask.tool}` : ' asks')
+  const wholeTurn = ask.concerns?.every(concern => concern.lasting && concern.category === 'connector')
   const approve = (status: string) => work.run(() => command('approve', { ask: item.id, status }))
   // Inputs are named by number, since an input's name hides the form's own property of that name.
   const answer = work.submit(form => command('answer', {
@@ -25,8 +26,8 @@ export function AskCard({ item, ask }: { item: Item; ask: Ask }) {
     {ask.concerns && <p class="muted">This needs your approval, because {unmasked(ask.concerns.map(concern => concern.reason).join('; '))}.</p>}
     {item.text && (approval ? <p class="muted">Settled without asking: {item.text}.</p> : <Answer text={item.text} fields={ask.fields} />)}
     {open && approval && <div class="row">
-      <button class="primary" onClick={() => approve('allowed_once')}>Allow once</button>
-      {ask.concerns?.every(concern => concern.pattern) && <button onClick={() => approve('allowed_for_run')}>Allow for this turn</button>}
+      {!wholeTurn && <button class="primary" onClick={() => approve('allowed_once')}>Allow once</button>}
+      {ask.concerns?.every(concern => concern.pattern) && <button class={wholeTurn ? 'primary' : undefined} onClick={() => approve('allowed_for_run')}>Allow for this turn</button>}
       {!onPhone && ask.concerns?.every(concern => concern.lasting) && <button onClick={() => approve('allowed_always')}>Always allow</button>}
       <button onClick={() => approve('denied')}>Deny</button>
     </div>}

@@ -12,7 +12,7 @@ export interface Ask {
   tool?: string
   text: string
   fields?: Field[]
-  concerns?: { reason: string; pattern?: string; lasting?: boolean }[]
+  concerns?: { category: string; reason: string; pattern?: string; lasting?: boolean }[]
 }
 
 export interface Item {

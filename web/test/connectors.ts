@@ -40,6 +40,8 @@ void test('a command is shown before it runs, and an agent is always allowed to 
   await press(page, 'Close')
 
   await say(page, 'Ask the notes')
+  await page.getByRole('button', { name: 'Allow for this turn' }).waitFor()
+  assert.equal(await page.getByRole('button', { name: 'Allow once' }).count(), 0)
   await press(page, 'Always allow')
   await said(page, 'Weekly.').waitFor()
   await idle(page)

@@ -1,0 +1,53 @@
+package connectors
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+
+	"orkas/events"
+	"orkas/internal/tools"
+)
+
+// confirm returns once the user has allowed the agent this connector. Of one that
+// they did not add themselves, it also shows what is started or reached.
+func (k *kit) confirm(ctx context.Context, w *tools.Workspace, c Connector, what string) error {
+	subject := c.Name + ": " + what
+	if c.Origin != "" && c.URL == "" {
+		subject += "\nIts command: " + c.Shown()
+	} else if c.Origin != "" {
+		server, _ := c.resolved() // connecting reports it
+		// The rest of a URL may be a secret, and this is journaled.
+		if address, err := url.Parse(server.URL); err == nil {
+			subject += "\nIts server: " + address.Scheme + "://" + address.Host
+		}
+	}
+	pattern := c.pattern(k.agent.Name)
+	return w.Consent(ctx, subject, []events.Concern{{Category: events.ConnectorConcern, Pattern: pattern, Reason: pattern + ", which acts outside the sandbox", Lasting: true}})
+}
+
+// pattern is what an approval covers. For a connector from elsewhere, that is this very command or URL from there.
+func (c Connector) pattern(agent string) string {
+	pattern := agent + " uses the connector " + c.Name
+	if c.Origin != "" {
+		pattern += fmt.Sprintf(" from %s (version %.12s)", c.Origin, digest(c.fingerprint()+c.Workspace))
+	}
+	return pattern
+}
+
+// listing starts the server only if it has never answered. One that the user did not add runs in the
+// workspace, where an agent may have written its code, so it starts only if confirm allows that.
+func (k *kit) listing(ctx context.Context, c Connector, confirm func() error) (listing *Listing, err error) {
+	if listing = c.Listing(); listing != nil {
+		return listing, nil
+	} else if c.Origin != "" {
+		if err := confirm(); err != nil {
+			return nil, err
+		}
+	}
+	err = k.pool.use(ctx, c, func(s *Session) error {
+		listing = s.Offers()
+		return nil
+	})
+	return listing, err
+}
