@@ -26,6 +26,7 @@ type Terms struct {
 	// Private paths are out of reach, like the user's credentials.
 	Private []string
 	// Readable folders, which need not exist yet, are read-only, and may lie inside Orkas's home.
+	// A link from elsewhere, which an agent may have made, opens nothing in it.
 	Readable []string
 }
 
@@ -72,9 +73,10 @@ func NewPolicy(terms Terms) (*Policy, error) {
 			rs = rs.with(writable, path)
 		}
 	}
-	for i, path := range append(readOnly, terms.Readable...) {
-		path = realPath(path)
-		if r := rs.at(path); r.Reach == outside || i >= len(readOnly) && r.Reach == private && r.Path == realPath(terms.OrkasHome) {
+	for i, given := range append(readOnly, terms.Readable...) {
+		path := realPath(given)
+		if r := rs.at(path); r.Reach == outside || i >= len(readOnly) && r.Reach == private && r.Path == realPath(terms.OrkasHome) &&
+			(within(r.Path, given) || within(filepath.Clean(terms.OrkasHome), given)) {
 			rs = rs.with(readable, path)
 		}
 	}

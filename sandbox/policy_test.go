@@ -50,7 +50,7 @@ func says(err error, want string) bool {
 
 func TestThePathCheck(t *testing.T) {
 	root := tempDir(t)
-	lay(t, root, "work/sub/file", "work/sub/orkas/secret", "work/sub/orkas/skills/a", "work/vault/key", "work-other/file", "work-other/attached",
+	lay(t, root, "work/sub/file", "work/sub/orkas/secret", "work/sub/orkas/skills/a", "work/sub/orkas/keys/a", "work/vault/key", "work-other/file", "work-other/attached",
 		"user/.ssh/key", "user/.config/orkas/key", "user/.config/app", "shown/file")
 	for link, target := range map[string]string{
 		"work/out": root + "/work-other", "work/in": root + "/work/sub", "work/key": "../user/.ssh/key", "alias": "work",
@@ -67,14 +67,14 @@ func TestThePathCheck(t *testing.T) {
 			{Path: root + "/swapped"}, {Path: root + "/gone"}, {Path: "/usr"}, {Path: root + "/user/.ssh"},
 		},
 		Attachments: []string{root + "/work-other/attached", root + "/user/.ssh/key"}, Private: []string{root + "/work/vault"},
-		Readable: []string{root + "/work/sub/orkas/skills", root + "/work/sub/orkas/evil", root + "/work/sub/orkas"},
+		Readable: []string{root + "/work/sub/orkas/skills", root + "/work/sub/orkas/evil", root + "/work/sub/orkas", root + "/work/deep/keys"},
 	})
 	for path, refusal := range map[string]string{
 		"sub/file": "", "in/file": "", root + "/alias/sub/file": "", "out/../work/sub/file": "", "../user/.config/app": "",
 		"../shown/file": "read-only", "out/attached": "read-only", "deep/skills/a": "read-only",
 		"../work-other/file": "outside", "out/file": "outside", "out/new/new": "outside", "../swapped/file": "outside", "/usr/absent": "outside",
 		"new/../../work-other/file": "no such file", "dangling": "link to nothing", "loop": "too many links",
-		"key": "private", "deep/secret": "private", "SUB/ORKAS/secret": "private", "deep/evil/key": "private", "vault/key": "private",
+		"key": "private", "deep/secret": "private", "SUB/ORKAS/secret": "private", "deep/evil/key": "private", "deep/keys/a": "private", "vault/key": "private",
 		"../user/.config/orkas/key": "private", "../user/.config/gh/new": "private",
 		"~/file": "not expanded", "new/": "names a folder", "pipe": "not a regular file", "pipe/x": "not a directory",
 		"sub": "not a regular file", "": "empty", "a\x00b": "invalid argument",

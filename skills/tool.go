@@ -71,6 +71,8 @@ func (s Shelf) Tool(means Means) tools.Tool {
 			return tools.Result{Text: s.search(args.Search, args.Offset)}, nil
 		case skill == nil:
 			return tools.Result{}, fmt.Errorf("you have no skill named %q. %s", args.Name, s.search(args.Name, 1))
+		case skill.moved():
+			return tools.Result{}, fmt.Errorf("the folder of the skill %s has moved since this turn began: go on without it", skill.Name)
 		case args.File != "" && args.Run != "":
 			return tools.Result{}, errors.New("give either file or run")
 		case args.Run != "":
@@ -115,6 +117,12 @@ func (s *Skill) instructions() (string, error) {
 // root is the folder of the package or plugin around a skill, or else its own.
 func (s *Skill) root() string { return cmp.Or(s.environment.Root, s.Dir()) }
 
+// moved reports whether a folder that a scan found, which may lie in the workspace, is gone or now leads elsewhere.
+func (s *Skill) moved() bool {
+	now, _ := filepath.EvalSymlinks(s.Dir())
+	return s.environment.Root == "" && now != s.Dir()
+}
+
 func (s *Skill) files() (files []string) {
 	_ = fs.WalkDir(os.DirFS(s.Dir()), ".", func(path string, entry fs.DirEntry, err error) error {
 		switch {
@@ -145,7 +153,7 @@ func (m Means) locate(skill *Skill, given string) (string, *sandbox.Policy, erro
 	if inside, _ := filepath.Rel(root, path); err != nil || !filepath.IsLocal(inside) {
 		return "", nil, fmt.Errorf("%s is not a file of the skill %s, which has: %s", given, skill.Name, strings.Join(append(skill.files(), skillfile.Name), ", "))
 	}
-	policy, err := m.Confine(root)
+	policy, err := m.Confine(skill.root())
 	if err == nil {
 		path, err = policy.Resolve(path)
 	}
