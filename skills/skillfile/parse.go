@@ -4,6 +4,7 @@ package skillfile
 import (
 	"cmp"
 	"errors"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -89,7 +90,7 @@ func isFence(line string) bool {
 // readFields reads each top-level field alone, so that one that is not valid YAML spoils no other.
 // Its keys are in lower case, without - and _.
 func readFields(lines []string) map[string]string {
-	fields := map[string]string{}
+	values := map[string][]string{}
 	key, margin := "", -1
 	for _, line := range lines {
 		content := strings.TrimLeft(line, " \t")
@@ -104,27 +105,37 @@ func readFields(lines []string) map[string]string {
 		name, value, found := strings.Cut(content, ":")
 		if name = strings.Trim(name, `"' `); found && indent <= margin && name != "" && !strings.ContainsFunc(name, foreignToKeys) {
 			key = fieldKey(name)
-			fields[key] = value
+			values[key] = []string{value}
 		} else if used(key) {
-			fields[key] += "\n " + content
+			values[key] = append(values[key], content)
 		}
 	}
-	for key, value := range fields {
+	fields := map[string]string{}
+	for key, value := range values {
 		if used(key) {
-			fields[key] = scalar(strings.TrimSpace(value))
+			fields[key] = scalar(strings.TrimSpace(strings.Join(value, "\n ")))
 		}
 	}
 	return fields
 }
 
 func readFlow(text string) map[string]string {
-	var nodes map[string]yaml.Node
-	_ = yaml.Unmarshal([]byte(text), &nodes) // with no fields, the defaults hold
 	fields := map[string]string{}
-	for name, node := range nodes {
-		fields[fieldKey(name)] = node.Value
+	if node := readYAML(text); node.Kind == yaml.MappingNode {
+		for pair := range slices.Chunk(node.Content, 2) {
+			fields[fieldKey(pair[0].Value)] = pair[1].Value
+		}
 	}
 	return fields
+}
+
+// readYAML gives an empty node for what is not YAML. Decoding into a map would compare every two keys.
+func readYAML(text string) *yaml.Node {
+	var document yaml.Node
+	if yaml.Unmarshal([]byte(text), &document) != nil || len(document.Content) == 0 {
+		return &yaml.Node{}
+	}
+	return document.Content[0]
 }
 
 func foreignToKeys(r rune) bool { return r > unicode.MaxASCII || !isWord(r) && r != '-' }
@@ -152,8 +163,8 @@ func scalar(value string) string {
 		inner, closed := strings.CutSuffix(value[1:], quote)
 		if closed && !strings.ContainsAny(inner, quote+`\`) {
 			return inner
-		} else if text := ""; yaml.Unmarshal([]byte(value), &text) == nil {
-			return text
+		} else if node := readYAML(value); node.Kind == yaml.ScalarNode {
+			return node.Value
 		} else if closed {
 			return inner
 		}

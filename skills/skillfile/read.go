@@ -16,6 +16,8 @@ const (
 	headBytes = 4 << 10
 )
 
+var errTooLarge = errors.New("it is larger than 1 MiB: move most of it into other files")
+
 // Found is a skill on disk.
 type Found struct {
 	Front
@@ -34,7 +36,7 @@ func (f Found) Body() (string, error) {
 	if err != nil {
 		return "", err
 	} else if len(text) > maxBytes {
-		return "", fmt.Errorf("%s is larger than %d MiB: move most of it into other files", f.Path, maxBytes>>20)
+		return "", fmt.Errorf("%s: %w", f.Path, errTooLarge)
 	}
 	_, body, err := Parse(filepath.Base(f.Dir()), string(text))
 	return body, err
@@ -59,6 +61,14 @@ func readFront(path, folder string, head []byte) (found Found, err error) {
 	text, err := readUpTo(path, head)
 	if err != nil {
 		return found, err
+	} else if len(text) == len(head) {
+		if info, err := os.Stat(path); err == nil && info.Size() > maxBytes {
+			return found, errTooLarge
+		}
+	}
+	// A file that is added alone may have a name of its own.
+	if file := filepath.Base(path); !strings.EqualFold(file, Name) {
+		folder = strings.TrimSuffix(file, filepath.Ext(file))
 	}
 	found.Path = path
 	// Nearly every file has what is needed before its second fence.

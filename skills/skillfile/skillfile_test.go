@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
 	"golang.org/x/text/encoding/unicode"
@@ -66,12 +67,59 @@ func TestValidYAMLReadsAsYAML(t *testing.T) {
 	}
 }
 
+// Work that grew with the square of these would take minutes.
+func TestTheLargestFrontMatter(t *testing.T) {
+	var keys strings.Builder
+	for i := range 90_000 {
+		fmt.Fprintf(&keys, "k%d: 1,\n", i)
+	}
+	for _, front := range []string{"name: n\ndescription:\n" + strings.Repeat("a\n", maxBytes/2), "{" + keys.String() + "name: n}"} {
+		if got, _, err := Parse("f", "---\n"+front+"\n---\nBody."); got.Name != "n" || err != nil {
+			t.Errorf("%.20q gives %q, %v", front, got.Name, err)
+		}
+	}
+}
+
+// Whatever loads fits one line of a prompt, has a name that is safe for a folder, and survives being saved again.
+func FuzzParse(f *testing.F) {
+	for _, front := range []string{"name: N\ndescription: a: b", "description: >-\n  a\n  b", `description: "a\n\"b"`, "description: 'a''b' # c", "{name: n, description: [d]}", ""} {
+		f.Add("---\n" + front + "\n---\n# Title\nBody.")
+	}
+	f.Add("\xff\xfeA\x00")
+	f.Add("<!-- c -->\r\n---\r\nwhen_to_use: w\r\n---")
+	f.Fuzz(func(t *testing.T, text string) {
+		got, _, err := Parse("folder", text)
+		if err != nil {
+			return
+		}
+		if !filepath.IsLocal(got.Name) || strings.ContainsAny(got.Name, `./\ `) || Normalise(got.Name) != got.Name {
+			t.Fatalf("the name is %q", got.Name)
+		} else if line := got.Description; line == "" || len(line) > MaxDescription+len("…") || !utf8.ValidString(line) || strings.ContainsAny(line, "\n\r\x1b\u2028\u202e") {
+			t.Fatalf("the description is %q", line)
+		}
+		draft, _ := Draft(got.Name, got.Description, "Body.")
+		if again, body, err := Parse("other", draft); again.Name != got.Name || again.Description != OneLine(got.Description) || body != "Body." {
+			t.Fatalf("%+v is saved as %q, which gives %+v, %v", got, draft, again, err)
+		}
+	})
+}
+
+func TestALoneFileNamesItsSkill(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, "Deploy.md"), []byte("Ships it."), 0o600); err != nil {
+		t.Fatal(err)
+	} else if found, skipped := Read(dir, []string{"Deploy.md"}); len(found) != 1 || found[0].Name != "deploy" {
+		t.Errorf("got %+v, %+v", found, skipped)
+	}
+}
+
 func TestScan(t *testing.T) {
 	work, _ := filepath.EvalSymlinks(t.TempDir())
 	for path, text := range map[string]string{
 		"root/a/SKILL.md": "A.", "root/a/inner/SKILL.md": "Part of a.", "root/group/b/skill.md": "B.", "root/.hidden/SKILL.md": "No.",
 		"root/long/SKILL.md":  "---\nmetadata: " + strings.Repeat("x", 3*headBytes) + "\ndescription: Long.\n---\n",
 		"root/empty/SKILL.md": "", "root/loose.md": "Loose.", "root/README.md": "", "root/bare/notes.txt": "", "root/leak/x": "",
+		"root/huge/SKILL.md": "---\ndescription: Huge.\n---\n" + strings.Repeat("x", maxBytes),
 		"elsewhere/SKILL.md": "Linked.", "key": "secret",
 	} {
 		path = filepath.Join(work, path)
@@ -94,7 +142,8 @@ func TestScan(t *testing.T) {
 	}
 	want := []string{
 		"a A.", "linked Linked.", "long Long.", "b B.",
-		"/root/dangling: it is a link ", "/root/loose.md: a skill is a ", "/root/bare: it has no SKI", "/root/empty/SKILL.md: it has no des", "/root/leak/SKILL.md: it is a link ",
+		"/root/dangling: it is a link ", "/root/loose.md: a skill is a ", "/root/bare: it has no SKI", "/root/empty/SKILL.md: it has no des",
+		"/root/huge/SKILL.md: it is larger ", "/root/leak/SKILL.md: it is a link ",
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
