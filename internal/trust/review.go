@@ -8,6 +8,9 @@ import (
 	"path/filepath"
 	"time"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"orkas/internal/bundle"
 	"orkas/internal/home"
 )
@@ -33,7 +36,7 @@ type File struct {
 // Review reads what there is to trust.
 func (w Workspace) Review() (Review, error) {
 	review := Review{Workspace: w.Path, State: Empty, Files: []File{}}
-	files, err := bundle.List(w.Path, w.tops()...)
+	files, err := w.list(w.tops())
 	if err != nil {
 		return review, err
 	} else if review.LeftOut = files.LeftOut; len(files.Files) == 0 {
@@ -46,6 +49,7 @@ func (w Workspace) Review() (Review, error) {
 		return review, err
 	}
 	mcp, _ := os.ReadFile(filepath.Join(dir, MCPFile))
+	mcp, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), mcp) // as it is read when it is loaded
 	review.State, review.Digest, review.MCP = Untrusted, digest, string(mcp)
 	for _, file := range files.Files {
 		review.Files = append(review.Files, File{File: file})
@@ -97,7 +101,7 @@ func (w Workspace) stage(files *bundle.Bundle) (dir, digest string, err error) {
 // Trust records the user's consent to the content that a Review had, and refuses if that is no longer what there is.
 func (w Workspace) Trust(digest string) error {
 	tops, began := w.tops(), time.Now()
-	files, err := bundle.List(w.Path, tops...)
+	files, err := w.list(tops)
 	if err != nil {
 		return err
 	} else if len(files.Files) == 0 {

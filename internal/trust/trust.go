@@ -20,6 +20,9 @@ import (
 // MCPFile lists a workspace's MCP servers.
 const MCPFile = ".mcp.json"
 
+// maxMCPBytes is more than anyone will read before trusting it.
+const maxMCPBytes = 1 << 20
+
 // The folders that trust covers, each in order of priority.
 var (
 	SkillFolders = []string{".agents/skills", ".claude/skills"}
@@ -60,7 +63,7 @@ func (w Workspace) Folder() (dir string, warning error) {
 	if trusted != "" && w.untouched(trusted, tops) {
 		return w.copyOf(trusted), nil
 	}
-	files, err := bundle.List(w.Path, tops...)
+	files, err := w.list(tops)
 	switch {
 	case err != nil:
 		return "", fmt.Errorf("this workspace's own skills, agents and MCP servers were not loaded: %w", err)
@@ -89,6 +92,13 @@ func (w Workspace) MCP() []byte {
 	}
 	text, _ := os.ReadFile(filepath.Join(dir, MCPFile))
 	return text
+}
+
+func (w Workspace) list(tops []string) (*bundle.Bundle, error) {
+	if info, err := os.Stat(filepath.Join(w.Path, MCPFile)); err == nil && info.Size() > maxMCPBytes {
+		return nil, fmt.Errorf("%s is larger than %d MiB: leave only its servers in it", MCPFile, maxMCPBytes>>20)
+	}
+	return bundle.List(w.Path, tops...)
 }
 
 // tops are those of the paths that trust covers which the workspace has.

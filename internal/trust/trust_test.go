@@ -77,3 +77,21 @@ func TestALinkIntoTheHomeIsNeverCopied(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestTheServersAreShownLegiblyOrNotAtAll(t *testing.T) {
+	w := Workspace{home.Home(t.TempDir()), t.TempDir()}
+	sh(t, w.Path, `printf '\377\376{\0}\0' > .mcp.json`)
+	if review, err := w.Review(); review.MCP != "{}" {
+		t.Errorf("UTF-16 is shown as %q, %v", review.MCP, err)
+	}
+	if err := os.Truncate(filepath.Join(w.Path, MCPFile), maxMCPBytes+1); err != nil {
+		t.Fatal(err)
+	}
+	_, err := w.Review()
+	_, warning := w.Folder()
+	for _, err := range []error{err, warning, w.Trust("")} {
+		if err == nil || !strings.Contains(err.Error(), "larger than 1 MiB") {
+			t.Errorf("got %v", err)
+		}
+	}
+}
