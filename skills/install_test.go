@@ -141,3 +141,14 @@ func TestMarketplaceShapes(t *testing.T) {
 		t.Errorf("b has the files %q, and the team is %q", b.files(), c.Enlist(nil).Names())
 	}
 }
+
+func TestAnOversizedManifestIsRefusedUnread(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.write("py/SKILL.md", "A skill.")
+	w.write("py/pyproject.toml", "a = "+strings.Repeat("[", 1<<20))
+	_, err := packs.Store{Home: w.Home, Environ: w.environ()}.Add(t.Context(), packs.Request{URL: w.commit("py")})
+	if err == nil || !strings.Contains(err.Error(), "larger than") {
+		t.Errorf("got %.200v", err)
+	}
+}

@@ -55,7 +55,7 @@ func (p *paths) UnmarshalJSON(text []byte) error {
 
 // readIndex lists a clone's items: those of Claude Code's index, or without one, each skill and agent in it.
 func readIndex(clone string) (name string, items []Item, err error) {
-	index, found, err := repo.ReadJSON[struct {
+	index, found, err := repo.ReadManifest[struct {
 		Name     string
 		Metadata struct{ PluginRoot string }
 		Plugins  []json.RawMessage

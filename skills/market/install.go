@@ -117,7 +117,7 @@ type contents struct {
 func (item Item) contents(clone string) (held contents, err error) {
 	root, listed := filepath.Join(clone, item.Root), item.Listed
 	if !item.Only {
-		manifest, _, err := repo.ReadJSON[parts](filepath.Join(root, ".claude-plugin", "plugin.json"))
+		manifest, _, err := repo.ReadManifest[parts](filepath.Join(root, ".claude-plugin", "plugin.json"))
 		if err != nil {
 			return held, err
 		}

@@ -3,14 +3,11 @@ package packs
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/pelletier/go-toml/v2"
 
 	"orkas/skills/internal/repo"
 	"orkas/skills/skillfile"
@@ -77,7 +74,7 @@ func (s *shape) has(path ...string) bool {
 }
 
 func (s *shape) readNode(dir string) error {
-	manifest, found, err := repo.ReadJSON[struct {
+	manifest, found, err := repo.ReadManifest[struct {
 		Name                  string
 		Bin                   json.RawMessage
 		Dependencies, Scripts map[string]json.RawMessage
@@ -112,15 +109,14 @@ func (s *shape) readNode(dir string) error {
 
 // readPython plans one virtual environment for all that the package's folders require.
 func (s *shape) readPython(folders []string) error {
-	var manifest struct {
+	manifest, _, err := repo.ReadManifest[struct {
 		Project *struct{ Scripts map[string]string }
 		Tool    struct {
 			Poetry *struct{ Scripts map[string]any }
 		}
-	}
-	text, _ := os.ReadFile(filepath.Join(s.Clone, "pyproject.toml"))
-	if err := toml.Unmarshal([]byte(strings.TrimPrefix(string(text), "\uFEFF")), &manifest); err != nil {
-		return fmt.Errorf("its pyproject.toml cannot be read (%w): tell its author", err)
+	}](filepath.Join(s.Clone, "pyproject.toml"))
+	if err != nil {
+		return err
 	}
 	var wanted, scripts []string
 	for _, dir := range folders {

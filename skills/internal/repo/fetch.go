@@ -1,6 +1,7 @@
 package repo
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -13,6 +14,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/pelletier/go-toml/v2"
+
 	"orkas/internal/launcher"
 )
 
@@ -20,6 +23,9 @@ const (
 	maxFiles  = 200_000
 	maxBytes  = 2 << 30
 	fetchTime = 15 * time.Minute
+
+	maxJSONBytes = 16 << 20
+	maxTOMLBytes = 256 << 10
 )
 
 // verbatim overrides the repository's attributes, which could change files or run the user's filters on them.
@@ -54,6 +60,9 @@ func Fetch(ctx context.Context, source Source, dir string, environ []string) (*C
 	if source.Local() {
 		protocols, remedy = "file", "give the top folder of a git repository that has a commit"
 	}
+	if source.Ref != "" {
+		remedy += fmt.Sprintf("; %q must be a branch, a tag or a commit's whole hash", source.Ref)
+	}
 	if _, err := c.git(ctx, protocols, "fetch", "--quiet", "--depth=1", "--no-tags", "--no-recurse-submodules", "--", source.URL, cmp.Or(source.Ref, "HEAD")); err != nil {
 		return nil, fmt.Errorf("%s could not be cloned: %s (%w)", source.URL, remedy, err)
 	}
@@ -66,19 +75,19 @@ func Fetch(ctx context.Context, source Source, dir string, environ []string) (*C
 
 func (c *Clone) survey(ctx context.Context) error {
 	listing, err := c.git(ctx, "", "ls-tree", "-r", "-l", "-z", c.Commit)
-	var files, bytes int64
+	var files, total int64
 	for line := range strings.SplitSeq(listing, "\x00") {
 		facts, path, _ := strings.Cut(line, "\t")
 		if fields := strings.Fields(facts); len(fields) == 4 { // mode, type, id and size
 			size, _ := strconv.ParseInt(fields[3], 10, 64)
-			if files, bytes = files+1, bytes+size; fields[0] == "120000" {
+			if files, total = files+1, total+size; fields[0] == "120000" {
 				c.Links = append(c.Links, path)
 			} else if fields[0] == "160000" {
 				c.Submodules = append(c.Submodules, path)
 			}
 		}
 	}
-	if files > maxFiles || bytes > maxBytes {
+	if files > maxFiles || total > maxBytes {
 		return fmt.Errorf("the repository is past the limit of %d files and %d GiB", maxFiles, maxBytes>>30)
 	}
 	return err
@@ -120,13 +129,19 @@ func Passed(environ []string, prefixes ...string) []string {
 	})
 }
 
-// ReadJSON decodes a file of a clone, which may begin with a byte order mark. One that is absent is no error.
-func ReadJSON[Value any](path string) (value Value, found bool, err error) {
-	text, err := os.ReadFile(path)
-	if errors.Is(err, os.ErrNotExist) {
+// ReadManifest decodes a JSON or TOML file of a clone, which may begin with a byte order mark. One that is absent is no error.
+func ReadManifest[Value any](path string) (value Value, found bool, err error) {
+	unmarshal, limit := json.Unmarshal, int64(maxJSONBytes)
+	if filepath.Ext(path) == ".toml" {
+		unmarshal, limit = toml.Unmarshal, maxTOMLBytes
+	}
+	var text []byte
+	if info, absent := os.Stat(path); absent != nil {
 		return value, false, nil
-	} else if err == nil {
-		err = json.Unmarshal([]byte(strings.TrimPrefix(string(text), "\uFEFF")), &value)
+	} else if info.Size() > limit {
+		err = fmt.Errorf("it is larger than %d KiB", limit>>10)
+	} else if text, err = os.ReadFile(path); err == nil {
+		err = unmarshal(bytes.TrimPrefix(text, []byte("\uFEFF")), &value)
 	}
 	if err != nil {
 		err = fmt.Errorf("its %s cannot be read (%w): tell its author", filepath.Base(path), err)

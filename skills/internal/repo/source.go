@@ -41,6 +41,9 @@ func Locate(typed, ref, from string, environ config.Environ) (Source, error) {
 	return source, source.check()
 }
 
+// tokenBytes is the length from which a user name in an https URL is taken for an access token.
+const tokenBytes = 32
+
 const giveOne = "give an https:// URL, an ssh one such as git@host:path, or the path of a local repository"
 
 // Local reports whether the source is on this machine.
@@ -69,8 +72,8 @@ func (s Source) check() error {
 	if err != nil || u.Scheme != "https" && u.Scheme != "ssh" || strings.ContainsFunc(address, odd) ||
 		!plain(u.Hostname()) || u.User != nil && !plain(u.User.Username()) {
 		return fmt.Errorf("%q cannot be cloned: %s", s.URL, giveOne)
-	} else if _, secret := u.User.Password(); secret {
-		return errors.New("the URL holds a password, which would be stored and shown: leave it to git's credential helper, or use ssh")
+	} else if _, secret := u.User.Password(); secret || u.Scheme == "https" && len(u.User.Username()) >= tokenBytes {
+		return errors.New("the URL holds a password or token, which would be stored and shown: leave it to git's credential helper, or use ssh")
 	}
 	return nil
 }

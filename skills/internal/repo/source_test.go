@@ -10,6 +10,7 @@ func TestOnlyHTTPSAndSSHAreTaken(t *testing.T) {
 		"": "", "absent": "", "http://host.invalid/kit": "", "git://host.invalid/kit": "", "file:///kit": "", "ext::kit": "", "fd::3": "",
 		"--upload-pack=x:y": "", "-oProxyCommand=x:y": "", "ssh://-oProxyCommand=x/kit": "", "ssh://-l@host/kit": "", "host:-kit": "",
 		"ssh://%2Dx/kit": "", "https://me:secret@host.invalid/kit": "", "https://host.invalid/a\nb": "", "https:///kit": "",
+		"https://0123456789abcdef0123456789abcdef01234567@host.invalid/kit": "",
 	} {
 		if source, err := Locate(typed, "", t.TempDir(), nil); (err != nil) != (name == "") || err == nil && source.BaseName() != name {
 			t.Errorf("%q gives %q, %v", typed, source.BaseName(), err)
