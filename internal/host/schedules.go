@@ -10,7 +10,6 @@ import (
 	"orkas/internal/nodes"
 	"orkas/internal/schedule"
 	"orkas/sandbox"
-	"orkas/skills"
 )
 
 func (h *Host) schedulesFeature() feature {
@@ -63,12 +62,11 @@ func (h *Host) serveSchedules(scheduler *schedule.Scheduler) error {
 
 // rehearse prepares a schedule, and finds now what would keep its first run from starting.
 func (h *Host) rehearse(s *control.Schedule) error {
-	team, _, err := skills.Team(h.Home, s.Workspace)
+	team, _, err := nodes.Team(h.Home, s.Workspace)
 	if err != nil {
 		return err
 	}
-	roster, _ := nodes.LoadRoster(h.Home) // a turn warns of its faults
-	if err := schedule.Prepare(h.leaving, h.Home, roster.Enlist(team), s); err != nil {
+	if err := schedule.Prepare(h.leaving, h.Home, team, s); err != nil {
 		return err
 	}
 	terminal, err := schedule.Terminal(h.Home, *s)
