@@ -91,5 +91,6 @@ export interface Settings {
   config: string
   providers?: Provider[]
   agents?: Agent[]
+  remote?: Pick<Agent, 'name' | 'description'>[]
   grants?: Grant[]
 }
