@@ -12,6 +12,9 @@ import (
 	"orkas/internal/undo"
 )
 
+// maxToolNameBytes is how much is shown of a name that the agent chose.
+const maxToolNameBytes = 128
+
 // ownCall has an id of ours, since an agent's may repeat from run to run.
 type ownCall struct {
 	external.Call
@@ -45,6 +48,7 @@ func (m *minutes) begin(call external.Call) *ownCall {
 	}
 	own := &ownCall{Call: call, covered: func() {}}
 	own.ID, own.Arguments = events.NewID(), m.bridge.Withhold(cmp.Or(call.Arguments, "{}"))
+	own.Tool = events.Headline(m.bridge.Withhold(call.Tool), maxToolNameBytes) // a second line could pass for our own words
 	own.life, own.end = context.WithCancel(m.seated)
 	m.calls[call.ID] = own
 	m.cover(own)

@@ -48,7 +48,13 @@ func (m *minutes) Wrote(delta providers.Delta) {
 	if m.text.Len() == 0 {
 		delta.Text = strings.TrimLeft(delta.Text, "\n")
 	}
-	if !m.closed && m.text.Len() < maxReplyBytes && m.thought.Len() < maxReplyBytes {
+	if m.text.Len() >= maxReplyBytes {
+		delta.Text = ""
+	}
+	if m.thought.Len() >= maxReplyBytes {
+		delta.Reasoning = ""
+	}
+	if !m.closed {
 		m.text.WriteString(delta.Text)
 		m.thought.WriteString(delta.Reasoning)
 		m.live.Add(delta)
@@ -88,7 +94,12 @@ func (m *minutes) pause() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.abandon()
-	if reply := m.take(); reply.Text != "" || reply.Reasoning != nil {
+	m.keep(m.take())
+}
+
+// keep journals a reply that makes no call and does not end the run.
+func (m *minutes) keep(reply events.Data) {
+	if reply.Text != "" || reply.Reasoning != nil {
 		reply.External = true
 		m.commit(events.Event{ID: events.NewID(), Kind: events.ModelReply, Data: reply})
 	}

@@ -44,6 +44,7 @@ func (r *run) work(ctx context.Context) events.Event {
 	data, err := r.converse(ctx)
 	reply := r.finish(err != nil)
 	if err != nil {
+		r.keep(reply)
 		return events.Event{Kind: events.Failure, Data: events.Data{Text: r.bridge.Withhold(err.Error()), Usage: data.Usage}}
 	}
 	data.Text, data.HandBack = markup.HandBack(reply.Text)
@@ -94,6 +95,9 @@ func (r *run) launch(ctx context.Context, launch *external.Launch, call events.C
 	}
 	if err := x.Approvals.Consent(r.seat, call)(ctx, launch.Command(), []events.Concern{launch.Concern()}); err != nil {
 		return nil, done, fmt.Errorf("it may not start outside the sandbox: the user can allow that when asked, or with `orkas external allow %s`", x.definition.Name)
+	}
+	if err := launch.Unchanged(); err != nil {
+		return nil, done, err
 	}
 	end, err := x.Undo.Writing(ctx, undo.Scope{Opaque: true})
 	if err != nil {

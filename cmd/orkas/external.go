@@ -54,6 +54,9 @@ func externalListCommand() *cobra.Command {
 			} else if e.Name == "" {
 				state = "not added"
 			}
+			if e.Origin != "" {
+				e.Name += fmt.Sprintf(" (%s)", e.Origin)
+			}
 			return []string{cmp.Or(e.Name, "-"), cmp.Or(e.Title, "ACP"), state, cmp.Or(e.Command, e.Problem)}
 		})
 	})

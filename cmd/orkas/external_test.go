@@ -63,6 +63,7 @@ func init() {
 //	open TITLE             begins a call that it never ends
 //	mcp METHOD JSON        calls the bridge, and says the answer
 //	flood N                writes N pieces
+//	brood N                thinks N MiB
 //	wait                   waits to be interrupted
 //	die TEXT               complains and exits
 type puppet struct {
@@ -136,11 +137,15 @@ func (p *puppet) obey(ctx context.Context, order, prompt string) {
 		for n, _ := strconv.Atoi(rest); n > 0; n-- {
 			p.say(ctx, "x")
 		}
+	case "brood":
+		for n, _ := strconv.Atoi(rest); n > 0; n-- {
+			p.obey(ctx, "think "+strings.Repeat("x", 1<<20), prompt)
+		}
 	case "die":
 		fmt.Fprintln(os.Stderr, rest)
 		os.Exit(3)
 	case "open":
-		p.update(ctx, "tool_call", fields{"toolCallId": id, "title": rest, "status": "in_progress"})
+		p.update(ctx, "tool_call", fields{"toolCallId": id, "name": "two\nlines", "title": rest, "status": "in_progress"})
 	case "edit":
 		path, _ := filepath.Abs(rest)
 		_ = os.WriteFile(path, []byte("edited\n"), 0o600)

@@ -41,6 +41,8 @@ type Agent struct {
 
 	// lines has the line of each field in the file.
 	lines map[string]int
+	// limit is the key of a field that only an agent of Orkas's own can be held to.
+	limit *yaml.Node
 }
 
 // Problem reports a fault in one of the agent's fields.
@@ -96,16 +98,22 @@ func (a *Agent) set(key, value *yaml.Node) (err error) {
 		if a.MaxSteps, err = strconv.Atoi(value.Value); err != nil || a.MaxSteps < 1 {
 			return a.Problem(field, key.Value+" must be a whole number from 1 up")
 		}
+		a.limit = key
 	case "permissionmode":
 		if strings.EqualFold(value.Value, "plan") {
-			a.Denied = append(a.Denied, writingTools...)
+			a.Denied, a.limit = append(a.Denied, writingTools...), key
 		}
 	case "tools", "allowedtools":
-		ok = a.setTools(value)
+		if ok = a.setTools(value); a.Tools != nil || value.Kind == yaml.MappingNode {
+			a.limit = key
+		}
 	case "disallowedtools":
 		var names []string
 		names, ok = toolList(value)
 		a.Denied = append(a.Denied, translateTools(names, true)...)
+		if slices.ContainsFunc(names, func(name string) bool { return !Bridged(name) }) {
+			a.limit = key
+		}
 	default:
 		if strings.Contains(field, "tool") {
 			// Passing over it would give the agent tools that the user meant to keep from it.

@@ -14,6 +14,14 @@ import (
 // CLIs are the programs that an agent's file can name.
 var CLIs = []string{"claude", "codex", "gemini", "opencode"}
 
+// anyACP is the cli of any other program that speaks ACP.
+const anyACP = "acp"
+
+// Bridged reports whether a tool, or an entry of a list of them, is of those that Orkas lends to an external agent.
+func Bridged(tool string) bool {
+	return tool == "skill" || tool == "kb_search" || tool == allConnectors || strings.HasPrefix(tool, "mcp_")
+}
+
 // External is how another program's agent is started.
 type External struct {
 	// CLI is one of CLIs, or empty for any program that speaks ACP.
@@ -23,8 +31,8 @@ type External struct {
 	// Env names the user's variables that it gets.
 	Env []string `json:"env,omitempty" yaml:"env,omitempty,flow"`
 
-	// envFault counts only with CLI or Command, since other programs' files have an env of their own.
-	envFault error
+	// fault counts only with a cli, since other programs' files have a command or an env of their own.
+	fault error
 }
 
 func (a *Agent) setExternal(field string, value *yaml.Node) error {
@@ -32,8 +40,8 @@ func (a *Agent) setExternal(field string, value *yaml.Node) error {
 	switch x := a.External; field {
 	case "cli":
 		x.CLI = strings.ToLower(strings.Join(strings.FieldsFunc(value.Value, func(r rune) bool { return !unicode.IsLetter(r) }), ""))
-		if x.CLI = cmp.Or(map[string]string{"claudecode": "claude", "geminicli": "gemini", "codexcli": "codex"}[x.CLI], x.CLI); !slices.Contains(CLIs, x.CLI) {
-			return a.Problem(field, fmt.Sprintf("cli must be one of %s; for another program that speaks ACP, give its `command`", strings.Join(CLIs, ", ")))
+		if x.CLI = cmp.Or(map[string]string{"claudecode": "claude", "geminicli": "gemini", "codexcli": "codex"}[x.CLI], x.CLI); x.CLI != anyACP && !slices.Contains(CLIs, x.CLI) {
+			return a.Problem(field, fmt.Sprintf("cli must be one of %s, or acp beside the `command` of a program that speaks ACP; remove it for an ordinary agent", strings.Join(CLIs, ", ")))
 		}
 	case "command":
 		if value.Kind == yaml.ScalarNode && !strings.ContainsAny(value.Value, `"'$|&;<>`) {
@@ -42,24 +50,34 @@ func (a *Agent) setExternal(field string, value *yaml.Node) error {
 			x.Command = nil
 		}
 		if len(x.Command) == 0 || x.Command[0] == "" {
-			return a.Problem(field, "command must be a list of a program and its arguments, such as [goose, acp]: no shell reads it")
+			x.fault = a.Problem(field, "command must be a list of a program and its arguments, such as [goose, acp]: no shell reads it")
 		}
 	default:
 		names := []string{value.Value}
 		listed := value.Kind == yaml.ScalarNode || value.Decode(&names) == nil
 		x.Env = strings.FieldsFunc(strings.Join(names, ","), func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
 		if !listed || slices.ContainsFunc(x.Env, func(name string) bool { return strings.ContainsAny(name, "=$:") }) {
-			x.envFault = a.Problem(field, "env must be a list of names, such as [OPENAI_API_KEY]: their values come from your terminal")
+			x.fault = a.Problem(field, "env must be a list of names, such as [OPENAI_API_KEY]: their values come from your terminal")
 		}
 	}
 	return nil
 }
 
 func (a *Agent) settleExternal() error {
-	if x := a.External; x != nil && (x.CLI != "" || x.Command != nil) {
-		return x.envFault
+	x := a.External
+	switch {
+	case x == nil || x.CLI == "":
+		a.External = nil
+	case x.fault != nil:
+		return x.fault
+	case a.limit != nil: // passing over it would have the user trust a limit that is not there
+		return &Problem{a.Path, a.limit.Line, a.limit.Value + " cannot limit another program's agent, which has tools of its own: " +
+			"remove it, and set the limit in that program's settings or by its flags in `command`"}
+	case x.CLI == anyACP && x.Command == nil:
+		return a.Problem("cli", "cli: acp needs the program's `command`, such as [goose, acp]")
+	case x.CLI == anyACP:
+		x.CLI = ""
 	}
-	a.External = nil
 	return nil
 }
 
@@ -72,6 +90,7 @@ func DraftExternal(draft Agent, x External) (*Agent, error) {
 	if err != nil {
 		return nil, err
 	}
+	x.CLI = cmp.Or(x.CLI, anyACP)
 	fields, err := yaml.Marshal(x)
 	if err != nil {
 		return nil, err

@@ -20,6 +20,7 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 
 	"orkas/events"
+	"orkas/internal/config"
 	"orkas/internal/home"
 	"orkas/internal/tools"
 	"orkas/internal/version"
@@ -42,11 +43,7 @@ const (
 )
 
 // Bridged returns the tools of an agent's that go through the bridge.
-func Bridged(all tools.Set) tools.Set {
-	return all.Only(func(name string) bool {
-		return name == "skill" || name == "kb_search" || strings.HasPrefix(name, "mcp_")
-	})
-}
+func Bridged(all tools.Set) tools.Set { return all.Only(config.Bridged) }
 
 // Bridge is the MCP server of one run, on a socket in a private folder.
 type Bridge struct {

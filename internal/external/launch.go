@@ -49,11 +49,12 @@ const Category = "external"
 // Launch is how an agent would be started in one workspace.
 type Launch struct {
 	// Name is the program's, for people.
-	Name    string
-	agent   string
-	passed  []string
-	program launcher.Program
-	speak   func(link) session
+	Name       string
+	agent, cli string
+	passed     []string
+	project    project
+	program    launcher.Program
+	speak      func(link) session
 }
 
 // Plan finds an external agent's program, and starts nothing.
@@ -65,7 +66,7 @@ func Plan(agent *config.Agent, environ config.Environ, workspace string) (*Launc
 	} else if rest, ok := strings.CutPrefix(argv[0], "~/"); ok {
 		argv[0] = filepath.Join(environ.UserHome(), rest)
 	}
-	l := &Launch{Name: cmp.Or(x.CLI, filepath.Base(argv[0])), agent: agent.Name, passed: x.Env, speak: known.speak}
+	l := &Launch{Name: cmp.Or(x.CLI, filepath.Base(argv[0])), agent: agent.Name, cli: x.CLI, passed: x.Env, speak: known.speak}
 	l.program = launcher.Program{Argv: argv, Dir: workspace, Environ: environ}
 	for _, name := range slices.Concat(places, known.settings, x.Env) {
 		if value := environ.Get(name); value != "" {
@@ -78,7 +79,17 @@ func Plan(agent *config.Agent, environ config.Environ, workspace string) (*Launc
 	} else if err != nil {
 		return nil, err
 	}
-	return l, nil
+	l.project, err = readProject(workspace, x.CLI, argv)
+	return l, err
+}
+
+// Unchanged returns nil while the workspace's files for the program are those that Concern speaks of.
+func (l *Launch) Unchanged() error {
+	now, err := readProject(l.program.Dir, l.cli, l.program.Argv)
+	if err == nil && now != l.project {
+		return fmt.Errorf("it was not started, since the workspace's %s changed while the user was asked: try again", cmp.Or(now.names, l.project.names))
+	}
+	return err
 }
 
 // Command is what will be run, with quotes around a word that needs them to be read as one.
@@ -92,16 +103,22 @@ func (l *Launch) Command() string {
 	return strings.Join(words, " ")
 }
 
-// Concern is why the user is asked first. An answer that lasts is for this agent, command, variables and workspace alone.
+// Concern is why the user is asked first. An answer that lasts is for this agent, command, variables and workspace alone,
+// and for what the workspace's files for the program hold now.
 func (l *Launch) Concern() events.Concern {
 	given := ""
 	if len(l.passed) > 0 {
 		given = ", with " + strings.Join(l.passed, ", ")
 	}
-	return events.Concern{
+	concern := events.Concern{
 		Category: Category, Lasting: true, Pattern: fmt.Sprintf("%s%s in %s%s", patternOf(l.agent), l.Command(), l.program.Dir, given),
 		Reason: fmt.Sprintf("it starts %s outside the sandbox%s: it can do whatever you can, and only its own checks apply", l.Name, given),
 	}
+	if p := l.project; p.names != "" {
+		concern.Pattern += fmt.Sprintf(", while %s stay as they were (%s)", p.names, p.digest)
+		concern.Reason += fmt.Sprintf("; it may run what is in this workspace's %s, so a change there asks again", p.names)
+	}
+	return concern
 }
 
 func patternOf(agent string) string { return agent + " may run outside the sandbox as " }

@@ -2,6 +2,7 @@ package external
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -24,6 +25,8 @@ type Entry struct {
 	Name  string `json:"name,omitempty"`
 	CLI   string `json:"cli,omitempty"`
 	Title string `json:"title,omitempty"`
+	// Origin is set if its file is a workspace's or a marketplace's.
+	Origin skills.Tier `json:"origin,omitempty"`
 	// Command is empty if Problem says why it cannot be started.
 	Command string   `json:"command,omitempty"`
 	Problem string   `json:"problem,omitempty"`
@@ -52,7 +55,7 @@ func (r Roster) List() (entries []Entry, err error) {
 }
 
 func (r Roster) describe(agent *config.Agent) Entry {
-	entry := Entry{Name: agent.Name, CLI: agent.External.CLI, Title: cliNamed(agent.External.CLI).title, Env: agent.External.Env}
+	entry := Entry{Name: agent.Name, CLI: agent.External.CLI, Title: cliNamed(agent.External.CLI).title, Env: agent.External.Env, Origin: skills.Origin(r.Home, agent)}
 	if launch, err := Plan(agent, r.Environ, r.Workspace); err != nil {
 		entry.Problem = err.Error()
 	} else {
@@ -110,11 +113,12 @@ func (r Roster) Revoke(name string) error {
 }
 
 func (r Roster) find(name string) (*config.Agent, error) {
-	team, _, err := skills.Team(r.Home, r.Workspace)
+	team, warnings, err := skills.Team(r.Home, r.Workspace)
 	if err != nil {
 		return nil, err
 	} else if agent := team.Find(name); agent != nil && agent.External != nil {
 		return agent, nil
 	}
-	return nil, fmt.Errorf("there is no external agent named %q: `orkas external list` shows what there is", name)
+	// A warning may say why it was left out.
+	return nil, errors.Join(fmt.Errorf("there is no external agent named %q: `orkas external list` shows what there is", name), errors.Join(warnings...))
 }

@@ -5,7 +5,7 @@ import { unmasked } from '../format'
 import { loadSettings, useStore } from '../store'
 import { Avatar, Icon, IconButton, Problem, useLoaded, useWork } from '../widgets'
 
-interface Entry { name?: string; cli?: string; title?: string; command?: string; problem?: string; env?: string[]; allowed: boolean; reason?: string }
+interface Entry { name?: string; cli?: string; title?: string; origin?: string; command?: string; problem?: string; env?: string[]; allowed: boolean; reason?: string }
 
 const words = (text: string, separator: RegExp) => text.split(separator).map(word => word.trim()).filter(Boolean)
 
@@ -31,12 +31,13 @@ export function ExternalAgents() {
       <Avatar name={entry.name!} />
       <div class="grow">
         <b>{entry.name}</b> <span class={entry.allowed ? 'badge allowed_always' : 'badge'}>{entry.problem ? 'Missing' : entry.allowed ? 'Always allowed here' : 'Asks first'}</span>
+        {entry.origin && <> <span class="badge">From the {entry.origin}</span></>}
         <p class="muted">{unmasked(entry.command ?? entry.problem!)}</p>
       </div>
       {entry.allowed && <button aria-label={`Ask first for ${entry.name}`} onClick={() => work.run(() => change('DELETE', 'external/consent', { name: entry.name }))}>Ask first</button>}
       {!entry.allowed && entry.command && <button aria-label={`Always allow ${entry.name}`} onClick={() => setAsked(entry)}>Always allow</button>}
-      <IconButton icon={Trash2} label={`Remove ${entry.name}`} onClick={() => confirm(`Delete the file of ${entry.name}?`) &&
-        work.run(() => send('DELETE', 'external/consent', { name: entry.name }).then(() => change('DELETE', 'agents', { name: entry.name })))} />
+      {!entry.origin && <IconButton icon={Trash2} label={`Remove ${entry.name}`} onClick={() => confirm(`Delete the file of ${entry.name}?`) &&
+        work.run(() => send('DELETE', 'external/consent', { name: entry.name }).then(() => change('DELETE', 'agents', { name: entry.name })))} />}
     </li>)}</ul>}
     {others.length > 0 && <h3>On this machine</h3>}
     <ul class="list">{others.map(({ cli, title, command, problem }) => <li key={cli}>
