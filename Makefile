@@ -63,7 +63,7 @@ web/node_modules: web/package-lock.json
 bench-page: build web/node_modules
 	CGO_ENABLED=0 go test -tags browser -run InChromium -count 1 -v ./internal/web -page-bench
 
-bench:
+bench: bench-page
 	CGO_ENABLED=0 go test -p 1 -timeout 60m -run '^$$' -bench . ./...
 
 catalogue:

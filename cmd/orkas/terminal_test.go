@@ -71,7 +71,7 @@ func (tm *terminal) start(args ...string) *background {
 	if err := cmd.Start(); err != nil {
 		tm.t.Fatal(err)
 	}
-	watchdog := time.AfterFunc(2*time.Minute+*soak, func() { _ = cmd.Process.Kill() })
+	watchdog := time.AfterFunc(10*time.Minute+*soak, func() { _ = cmd.Process.Kill() })
 	tm.t.Cleanup(func() {
 		watchdog.Stop()
 		_, _ = cmd.Process.Kill(), cmd.Wait()

@@ -1,6 +1,6 @@
 // Prints how long a long conversation takes to open and scroll, and a delta to reach the screen.
 import { once } from 'node:events'
-import { writeFileSync } from 'node:fs'
+import { mkdirSync, writeFileSync } from 'node:fs'
 import { createServer } from 'node:http'
 import type { AddressInfo } from 'node:net'
 import { join } from 'node:path'
@@ -82,3 +82,32 @@ test('eight workers stream', async t => {
   await said(page, 'All done.').waitFor()
   t.diagnostic('from the model to the screen: ' + spread(delays))
 })
+
+for (const scale of [1, 10]) {
+  test(`screens at ${scale} times a usual size`, async t => {
+    const { page, orkas, home, workspace } = await start(t)
+    const first = orkas('run', '--detach', 'Use French')
+    orkas('resume', first)
+    for (let n = 1; n < 50 * scale; n++) orkas('fork', first)
+    for (let n = 0; n < 50 * scale; n++) {
+      mkdirSync(join(home, 'skills', `skill-${n}`), { recursive: true })
+      writeFileSync(join(home, 'skills', `skill-${n}`, 'SKILL.md'), `---\ndescription: Does job ${n} of many, and says how it went\n---\nDo it.`)
+      writeFileSync(join(workspace, `${n}.md`), `Note ${n} is about French. `.repeat(100))
+    }
+    orkas('kb', 'add', '.')
+    for (let n = 0; n < 5 * scale; n++) orkas('memory', 'add', `Likes dish ${n}`)
+    const timed = async (name: string, work: () => Promise<unknown>) => {
+      const began = performance.now()
+      await work()
+      t.diagnostic(`${name}: ${(performance.now() - began).toFixed(0)} ms`)
+    }
+    await timed('reload', () => page.reload().then(() => page.getByRole('link', { name: 'Use French' }).first().waitFor()))
+    await page.keyboard.press('Control+k')
+    await timed('palette', () => Promise.all([page.waitForResponse(/api.search/), page.keyboard.insertText('French')]))
+    await page.keyboard.press('Escape')
+    await press(page, 'Settings')
+    for (const [screen, last] of [['Skills', 'skill-9'], ['Knowledge', 'passages'], ['Memory', `Likes dish ${5 * scale - 1}`]] as const) {
+      await timed(screen, () => page.locator('.tabs').getByText(screen).click().then(() => page.getByText(last).first().waitFor()))
+    }
+  })
+}
