@@ -15,7 +15,6 @@ import (
 	"orkas/internal/control"
 	"orkas/internal/home"
 	"orkas/internal/secrets"
-	"orkas/providers"
 	"orkas/sandbox"
 )
 
@@ -110,7 +109,7 @@ func detach(ctx context.Context, dir home.Home, s *control.Schedule, agentModel 
 		return err
 	}
 	whole := config.Environ(s.Environ)
-	s.Environ = harmless(whole)
+	s.Environ = whole.Harmless()
 	here, later := settings.Services(whole, keys), settings.Services(s.Environ, keys)
 	model, err := here.Choose(ctx, s.Model)
 	if err != nil {
@@ -137,19 +136,6 @@ func checkReach(here, later *config.Services, model string) error {
 			"set its base_url in config.toml, or use a proxy that needs no password", provider)
 	}
 	return nil
-}
-
-func harmless(environ config.Environ) []string {
-	kept, names := sandbox.Inherit(environ), []string{"ORKAS_SANDBOX", "XDG_CONFIG_HOME"}
-	for _, preset := range providers.Presets {
-		names = append(names, preset.URLEnv)
-	}
-	for _, name := range names {
-		if value := environ.Get(name); name != "" && value != "" && !strings.Contains(value, "@") {
-			kept = append(kept, name+"="+value)
-		}
-	}
-	return kept
 }
 
 // Terminal is what each of a schedule's runs takes in place of a terminal. With an error it lacks the keys.
