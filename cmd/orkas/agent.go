@@ -12,6 +12,7 @@ import (
 	"orkas/internal/config"
 	"orkas/internal/display"
 	"orkas/internal/home"
+	"orkas/internal/nodes"
 	"orkas/skills"
 )
 
@@ -46,7 +47,7 @@ func teamHere(dir home.Home) (config.Team, error) {
 	if err != nil {
 		return nil, err
 	}
-	team, warnings, err := skills.Team(dir, path)
+	team, warnings, err := nodes.Team(dir, path)
 	noteWarnings(warnings)
 	return team, err
 }
@@ -56,7 +57,9 @@ func withAgent(act func(*config.Agent) error) func(*cobra.Command, []string) err
 		team, err := teamHere(dir)
 		if err != nil {
 			return err
-		} else if agent := team.Find(args[0]); agent != nil {
+		} else if agent := team.Find(args[0]); agent != nil && nodes.Remote(agent) {
+			return fmt.Errorf("%s works on a node, which has its file: see `orkas node list`", agent.Name)
+		} else if agent != nil {
 			return act(agent)
 		}
 		return fmt.Errorf("there is no agent named %q: choose one of %s", args[0], strings.Join(team.Names(), ", "))
@@ -72,7 +75,11 @@ func agentListCommand() *cobra.Command {
 			return err
 		}
 		return printRows(*asJSON, team, "", "NAME\tFILE\tDESCRIPTION", func(a *config.Agent) []string {
-			return []string{a.Name, cmp.Or(a.Path, "built in"), map[bool]string{true: "(interactive) "}[a.Interactive] + a.Description}
+			file := cmp.Or(a.Path, "built in")
+			if nodes.Remote(a) {
+				file = "on a node"
+			}
+			return []string{a.Name, file, map[bool]string{true: "(interactive) "}[a.Interactive] + a.Description}
 		})
 	})
 	return cmd

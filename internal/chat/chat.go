@@ -16,7 +16,7 @@ import (
 	"orkas/internal/config"
 	"orkas/internal/control"
 	"orkas/internal/home"
-	"orkas/skills"
+	"orkas/internal/nodes"
 )
 
 const tickInterval = 100 * time.Millisecond
@@ -145,7 +145,7 @@ func (m *model) tick() tea.Cmd {
 
 // loadTeam keeps the last team if the files have a fault, which the next message reports.
 func (m *model) loadTeam() {
-	if team, _, err := skills.Team(m.Home, m.Terminal.Workspace); err == nil {
+	if team, _, err := nodes.Team(m.Home, m.Terminal.Workspace); err == nil {
 		m.team = team
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"orkas/internal/config"
+	"orkas/internal/nodes"
 	"orkas/sandbox"
 	"orkas/skills"
 )
@@ -25,6 +26,8 @@ type settings struct {
 	Providers []provider     `json:"providers,omitempty"`
 	Agents    []agentFile    `json:"agents,omitempty"`
 	Grants    []config.Grant `json:"grants,omitempty"`
+	// Remote are the agents that work on nodes, in place of any above that have their names.
+	Remote config.Team `json:"remote,omitempty"`
 }
 
 type agentFile struct {
@@ -36,7 +39,7 @@ type agentFile struct {
 
 func (s *server) settings(r *http.Request) (settings, error) {
 	all := settings{Workspace: s.Workspace, Banner: s.Banner, Theme: s.memory.theme()}
-	var problems [5]error
+	var problems [6]error
 	var team config.Team
 	all.Config, problems[0] = config.Text(s.Home)
 	all.Grants, problems[1] = config.LoadGrants(s.Home)
@@ -48,6 +51,9 @@ func (s *server) settings(r *http.Request) (settings, error) {
 		}
 		all.Agents = append(all.Agents, agentFile{agent, agent.Text, origin})
 	}
+	var roster nodes.Roster
+	roster, problems[5] = nodes.LoadRoster(s.Home)
+	all.Remote = roster.Enlist(nil)
 	var file *config.Config
 	if file, problems[3] = config.Load(string(s.Home)); file != nil {
 		terminal, warnings := s.terminal("")
