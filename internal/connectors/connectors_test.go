@@ -31,7 +31,7 @@ func TestEachProgramsFileGivesTheSameServer(t *testing.T) {
 		"{/* VS Code */ \"servers\": {\"A\": {\"type\": \"stdio\", // so\r\n\"command\": \"run\", \"args\": [\"http://x//y\", \"8\",], \"env\": {\"N\": \"1\"}}}}",
 		`{"mcp": {"servers": {"a": {"command": "run", "args": ["http://x//y", "8"], "env": {"N": "1"}}}}}`,
 		`{"mcp": {"custom_a": {"type": "local", "command": ["run", "http://x//y", "8"], "environment": {"N": "1"}, "oauth": false}}}`,
-		`{"a": {"command": "run", "args": ["http://x//y", "8"], "env": {"N": "1"}}}`,
+		`{"a": {"type": " stdio ", "timeout": "30000", "command": "run", "args": ["http://x//y", "8"], "env": {"N": "1"}}}`,
 	} {
 		servers, skipped, err := Parse(strings.NewReader(text))
 		if err != nil || len(skipped) > 0 || len(servers) != 1 || servers[0].Name+" "+servers[0].Verbatim() != "custom_a N=1 run http://x//y 8" {

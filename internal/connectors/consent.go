@@ -35,15 +35,12 @@ func (c Connector) pattern(agent string) string {
 	return pattern
 }
 
-// listing starts the server only if it has never answered. One that the user did not add runs in the
-// workspace, where an agent may have written its code, so it starts only if confirm allows that.
-func (k *kit) listing(ctx context.Context, c Connector, confirm func() error) (listing *Listing, err error) {
+// listing starts the server only if it has never answered, and then asks as for a call: an agent may have written its code.
+func (k *kit) listing(ctx context.Context, w *tools.Workspace, c Connector, what string) (listing *Listing, err error) {
 	if listing = c.Listing(); listing != nil {
 		return listing, nil
-	} else if c.Origin != "" {
-		if err := confirm(); err != nil {
-			return nil, err
-		}
+	} else if err := k.confirm(ctx, w, c, what); err != nil {
+		return nil, err
 	}
 	err = k.pool.use(ctx, c, func(s *Session) error {
 		listing = s.Offers()

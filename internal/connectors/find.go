@@ -3,12 +3,9 @@ package connectors
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
-	"time"
 	"unicode"
 
 	"orkas/events"
@@ -20,8 +17,6 @@ const (
 	shownWhole     = 5
 	maxFoundBytes  = 16 << 10
 	maxLookupWords = 32
-	// lookupTime is how long a search of all connectors waits for one that has never answered.
-	lookupTime = 5 * time.Second
 )
 
 func findSignature(connectors []string) tools.Signature {
@@ -46,44 +41,32 @@ type item struct {
 	score                     int
 }
 
+// find starts a server only if that one is named, so that a slow one holds up no search of the others.
 func (k *kit) find(ctx context.Context, w *tools.Workspace, args findArgs) (tools.Result, error) {
-	// A search of them all asks the user nothing.
-	searched, confirm := k.mine, func() error { return errUnstarted }
-	if args.Connector == "" {
-		var cancel func()
-		ctx, cancel = context.WithTimeoutCause(ctx, lookupTime, errStarting)
-		defer cancel()
-	} else if i := indexOf(k.mine, args.Connector); i >= 0 {
-		searched, confirm = k.mine[i:i+1], func() error { return k.confirm(ctx, w, k.mine[i], "list what it offers") }
-	} else {
+	searched := k.mine
+	if i := indexOf(k.mine, args.Connector); i >= 0 {
+		searched = k.mine[i : i+1]
+	} else if args.Connector != "" {
 		return tools.Result{}, fmt.Errorf("you have no connector named %s: this tool's description names them", args.Connector)
 	}
-	listings, problems := make([]*Listing, len(searched)), make([]error, len(searched))
-	var looking sync.WaitGroup
-	for i, c := range searched {
-		looking.Go(func() { listings[i], problems[i] = k.listing(ctx, c, confirm) })
-	}
-	looking.Wait()
 	var items []item
 	var text strings.Builder
-	for i, c := range searched {
-		if errors.Is(problems[i], errStarting) || errors.Is(problems[i], errUnstarted) {
-			fmt.Fprintf(&text, "%s %v\n", c.Name, problems[i])
-		} else if problems[i] != nil && args.Connector != "" {
-			return tools.Result{}, problems[i]
-		} else if problems[i] != nil {
-			fmt.Fprintln(&text, problems[i])
-		} else if items = append(items, k.items(c, listings[i])...); len(searched) == 1 && listings[i].Instructions != "" && args.Query == "" {
-			fmt.Fprintf(&text, "%s says of itself: %s\n\n", c.Name, listings[i].Instructions)
+	for _, c := range searched {
+		listing, err := c.Listing(), error(nil)
+		if listing == nil && args.Connector == "" {
+			fmt.Fprintf(&text, "%s was not searched: name it as the connector to start it\n", c.Name)
+			continue
+		} else if listing == nil {
+			if listing, err = k.listing(ctx, w, c, "list what it offers"); err != nil {
+				return tools.Result{}, err
+			}
+		}
+		if items = append(items, k.items(c, listing)...); len(searched) == 1 && listing.Instructions != "" && args.Query == "" {
+			fmt.Fprintf(&text, "%s says of itself: %s\n\n", c.Name, listing.Instructions)
 		}
 	}
 	return tools.Result{Text: text.String() + describe(rank(items, args.Query), args.Query != "")}, nil
 }
-
-var (
-	errStarting  = errors.New("is still starting: name it as the connector to wait for it")
-	errUnstarted = errors.New("was not searched: name it as the connector to start it")
-)
 
 func (k *kit) items(c Connector, listing *Listing) (items []item) {
 	for _, tool := range listing.Tools {

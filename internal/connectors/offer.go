@@ -118,7 +118,7 @@ func (k *kit) callByName(ctx context.Context, w *tools.Workspace, args callArgs)
 		if !its {
 			continue
 		}
-		listing, err := k.listing(ctx, c, func() error { return k.confirm(ctx, w, c, tool+" "+string(arguments)) })
+		listing, err := k.listing(ctx, w, c, tool+" "+string(arguments))
 		if err != nil {
 			return tools.Result{}, err
 		}

@@ -27,7 +27,7 @@ type entry struct {
 	Command                   words
 	Args                      []scalar
 	Env, Environment, Headers map[string]scalar
-	Timeout                   float64
+	Timeout                   json.Number
 	Disabled                  bool
 	Enabled                   *bool
 	// OAuth may be false.
@@ -151,10 +151,11 @@ func readEntry(name string, raw json.RawMessage) (Server, error) {
 			s.Command = append(s.Command, string(word))
 		}
 	}
-	if e.Timeout >= 1000 { // most write milliseconds, and some seconds
-		e.Timeout /= 1000
+	timeout, _ := e.Timeout.Float64() // 0 if there is none
+	if timeout >= 1000 {              // most write milliseconds, and some seconds
+		timeout /= 1000
 	}
-	s.Timeout = int(math.Ceil(min(e.Timeout, maxTimeoutSeconds)))
+	s.Timeout = int(math.Ceil(min(timeout, maxTimeoutSeconds)))
 	var oauth struct {
 		ClientID, ClientSecret string
 		Scopes, Scope          words

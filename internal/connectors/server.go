@@ -79,7 +79,7 @@ func Custom(s Server) (_ Server, err error) {
 		return s, err
 	}
 	s.URL = strings.TrimSpace(s.URL)
-	switch kind := strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(s.Transport)); {
+	switch kind := strings.NewReplacer("-", "", "_", "", " ", "").Replace(strings.ToLower(s.Transport)); {
 	case (len(s.Command) == 0) == (s.URL == ""):
 		return s, errors.New("give either a command or a URL")
 	case s.Timeout < 0 || s.Timeout > maxTimeoutSeconds:
