@@ -57,7 +57,7 @@ func (s *server) actForPhone(r *http.Request, o order) (receipt, error) {
 
 func (s *server) settingsForPhone(r *http.Request) (settings, error) {
 	all, err := s.settings(r)
-	few := settings{Workspace: all.Workspace, Banner: all.Banner, Theme: all.Theme, Model: all.Model}
+	few := settings{Workspace: all.Workspace, Banner: all.Banner, Theme: all.Theme, Model: all.Model, Remote: all.Remote}
 	if all.Problem != "" || all.Model == "" {
 		few.Problem = "The settings need attention: open Orkas on the desktop."
 	}

@@ -15,7 +15,8 @@ export function Composer() {
   const now = listing()?.state, underWay = now === 'running' || now === 'waiting', floor = board?.floor ?? 'commander'
 
   const mention = /(?:^|\s)@([\p{L}\p{M}\d_-]*)$/u.exec(text.slice(Math.max(caret - 80, 0), caret))?.[1]
-  const offered = mention === undefined ? [] : [commander, ...settings?.agents ?? []].filter(agent => agent.name.startsWith(mention.toLowerCase()))
+  const remote = settings?.remote ?? [], local = settings?.agents?.filter(agent => !remote.some(({ name }) => name === agent.name)) ?? []
+  const offered = mention === undefined ? [] : [commander, ...local, ...remote].filter(agent => agent.name.startsWith(mention.toLowerCase()))
   const write = (next: string, at = 0) => { setText(next); setCaret(at); setPicked(0) }
   const complete = (name: string) => {
     const start = text.slice(0, caret - mention!.length) + name + ' '

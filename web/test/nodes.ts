@@ -38,6 +38,8 @@ test('a node is added, works and is removed', async t => {
   await inspect(page, 'nodes')
 
   await press(page, 'Close')
+  await page.getByRole('textbox', { name: 'Message' }).fill('@cod')
+  assert.match(await page.getByRole('listbox', { name: 'Agents' }).getByRole('option').innerText(), /on another machine/)
   await say(page, '@coder Tidy up')
   await page.getByText('on the node big').first().waitFor()
   await page.getByRole('button', { name: /^Allow once/ }).click()
