@@ -22,6 +22,11 @@ func (r *Replica) takeFile(it item) error {
 	if it.Version.Hash != "" && it.Version.Hash != digest(it.body) {
 		return errMalformed
 	}
+	if known, err := note[file](r, fileNotes+it.Path); err != nil {
+		return err
+	} else if editor := r.editor(); it.Version.Edits[editor] > known.Edits[editor] { // its disk was rolled back or cloned
+		r.state.Alias = events.NewID()
+	}
 	return r.Home.Locked(r.Home.Memory(), func() error {
 		own, content, err := r.refresh(it.Path)
 		if err != nil || own.follows(it.Version) {

@@ -2,6 +2,7 @@ package replica
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -21,7 +22,7 @@ var folders = []string{"agents", "skills", "memory"}
 
 // version is a file at some point in its history. One without a Hash has been deleted.
 type version struct {
-	// Edits counts each device's changes up to this point.
+	// Edits counts each editor's changes up to this point.
 	Edits      map[string]int `json:"edits"`
 	Hash       string         `json:"hash,omitempty"`
 	Executable bool           `json:"executable,omitempty"`
@@ -62,6 +63,16 @@ func (r *Replica) locate(path string) (folder, name string) {
 	return filepath.Join(string(r.Home), top), name
 }
 
+// editor is the name under which this home counts its edits. Were a copy of the home to count under the same, the edits
+// of one would pass for those that the other has followed. So it changes when the home's files are copied, and with its Alias.
+func (r *Replica) editor() string {
+	var copied stamp.Stamp
+	if info, err := os.Stat(r.secret().Path()); err == nil {
+		copied = stamp.Of(info)
+	}
+	return shortID(fmt.Append(r.me.Member.keys(), copied, r.state.Alias))
+}
+
 // refresh reads a file, and counts an edit if it is not as it was.
 func (r *Replica) refresh(path string) (f file, content []byte, err error) {
 	if f, err = note[file](r, fileNotes+path); err != nil {
@@ -81,7 +92,7 @@ func (r *Replica) refresh(path string) (f file, content []byte, err error) {
 	if f.Stamp = now.Stamp; !now.same(f.version) {
 		now.Edits = map[string]int{}
 		maps.Copy(now.Edits, f.Edits)
-		now.Edits[r.me.Member.ID()]++
+		now.Edits[r.editor()]++
 		f = now
 	}
 	r.unsaved[fileNotes+path] = encode(f)

@@ -36,7 +36,7 @@ func (r *Replica) secret() secrets.File[*identity] {
 func (r *Replica) become(me *identity) error {
 	err := r.secret().Update(func(stored **identity) error { *stored = me; return nil })
 	if err == nil {
-		r.me = me
+		r.me, r.named = me, false
 		r.setPaired(me != nil)
 	}
 	return err

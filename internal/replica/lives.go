@@ -1,10 +1,10 @@
 package replica
 
 import (
+	"crypto/sha256"
+	"encoding/binary"
 	"errors"
-	"maps"
-
-	"github.com/tidwall/gjson"
+	"slices"
 
 	"orkas/journal"
 )
@@ -17,30 +17,21 @@ type life struct {
 	Reach reach `json:"reach,omitempty"`
 }
 
-// reach has, for each journal that wrote to a conversation, the number and the time in milliseconds of its last event.
-type reach map[string][2]int64
+// reach is a set of events, as the sorted starts of their hashes. An event's device, number
+// and time would not do, since a copy of a home writes under the same name as the original.
+type reach []uint64
 
 func reachOf(event []byte) reach {
-	fields := gjson.GetManyBytes(event, "device", "seq", "time")
-	return reach{fields[0].Str: {fields[1].Int(), fields[2].Time().UnixMilli()}}
+	sum := sha256.Sum256(event)
+	return reach{binary.BigEndian.Uint64(sum[:])}
 }
 
 func (r reach) covers(other reach) bool {
-	for device, last := range other {
-		if own, ok := r[device]; !ok || last[0] > own[0] || last[1] > own[1] {
-			return false
-		}
-	}
-	return true
+	return !slices.ContainsFunc(other, func(event uint64) bool { _, found := slices.BinarySearch(r, event); return !found })
 }
 
 func (r reach) with(other reach) reach {
-	both := reach{}
-	maps.Copy(both, r)
-	for device, last := range other {
-		both[device] = [2]int64{max(last[0], r[device][0]), max(last[1], r[device][1])}
-	}
-	return both
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(r, other))))
 }
 
 // buries reports whether an event of that life is among those that were deleted.
@@ -72,13 +63,15 @@ func (r *Replica) Bury(id string) error {
 	if err != nil {
 		return err
 	}
+	var all reach
 	err = r.Journal.Scan(id, 0, func(raw []byte) error {
-		l.Dead, l.Reach = true, l.Reach.with(reachOf(raw))
+		l.Dead, all = true, append(all, reachOf(raw)...)
 		return nil
 	})
 	if err != nil {
 		return err
 	}
+	l.Reach = l.Reach.with(all)
 	return r.setLife(id, l)
 }
 

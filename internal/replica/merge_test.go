@@ -27,6 +27,7 @@ var seeds = flag.Int("seeds", 3, "how many random histories to try")
 // TestRandomHistories has three devices edit, delete, sync at once, get cut off and lose the hub.
 // Only what a device had before it when it deleted or overwrote something may be missing at the end.
 func TestRandomHistories(t *testing.T) {
+	t.Parallel()
 	for seed := range *seeds {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
@@ -87,6 +88,7 @@ func TestRandomHistories(t *testing.T) {
 }
 
 func TestHistoriesThatPartAreBothKept(t *testing.T) {
+	t.Parallel()
 	all, id := group(t, startHub(t), "a", "b", "c"), events.NewID()
 	a, b, c := all[0], all[1], all[2]
 	a.say(id, text("common"))
@@ -113,6 +115,7 @@ func TestHistoriesThatPartAreBothKept(t *testing.T) {
 }
 
 func TestDeletions(t *testing.T) {
+	t.Parallel()
 	all := group(t, startHub(t), "a", "b", "c")
 	a, b, c := all[0], all[1], all[2]
 	gone, sent, unsent, back := events.NewID(), events.NewID(), events.NewID(), events.NewID()
@@ -146,6 +149,7 @@ func TestDeletions(t *testing.T) {
 }
 
 func TestLargeThingsTravelWhileOthersWrite(t *testing.T) {
+	t.Parallel()
 	all, id := group(t, startHub(t), "a", "b"), events.NewID()
 	var noise strings.Builder
 	for noise.Len() < batchBytes+partBytes {
@@ -166,6 +170,7 @@ func TestLargeThingsTravelWhileOthersWrite(t *testing.T) {
 }
 
 func TestOnlyWhatChangedIsLookedAt(t *testing.T) {
+	t.Parallel()
 	all, id := group(t, startHub(t), "a", "b"), events.NewID()
 	for range 20 {
 		all[0].say(events.NewID(), text("old"))
@@ -183,6 +188,7 @@ func TestOnlyWhatChangedIsLookedAt(t *testing.T) {
 }
 
 func TestFiles(t *testing.T) {
+	t.Parallel()
 	all := group(t, startHub(t), "a", "b")
 	a, b, outside := all[0], all[1], t.TempDir()
 	agent := func(name, prompt string) string { return "---\nname: " + name + "\ndescription: d\n---\n" + prompt }
@@ -220,6 +226,7 @@ func TestFiles(t *testing.T) {
 }
 
 func TestWhatArrivesIsChecked(t *testing.T) {
+	t.Parallel()
 	all, id := group(t, startHub(t), "a", "b"), events.NewID()
 	a, b, body := all[0], all[1], []byte("misplaced")
 	_, err := a.do(func() error {

@@ -109,7 +109,7 @@ func (r *Replica) accept(rec *record, seq uint64, seen bool) error {
 	if rec.Key != nil {
 		log.Keys = append(log.Keys, rec.Key)
 	}
-	if rec.Author != r.me.Member.ID() {
+	if rec.hash != r.written {
 		r.heard++
 	}
 	readable := r.currentKey() != nil
@@ -147,7 +147,7 @@ func (r *Replica) takePart(rec *record) error {
 		start = start[:rec.Offset]
 	}
 	if rec.Last {
-		err = r.takeBatch(append(start, part...), rec.Author == r.me.Member.ID())
+		err = r.takeBatch(append(start, part...), rec.hash == r.written)
 	}
 	if err == nil {
 		err = r.save()

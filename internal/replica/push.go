@@ -24,7 +24,10 @@ func (r *Replica) push(ctx context.Context) error {
 		return err
 	}
 	out := &outbox{send: func(batch []byte) error { return r.send(ctx, batch) }}
-	if r.state.Names[r.me.Member.ID()] = r.me.Name; !maps.Equal(r.state.Names, r.state.Log.Names) {
+	if !r.named {
+		r.state.Names[r.me.Member.ID()] = r.me.Name
+	}
+	if !maps.Equal(r.state.Names, r.state.Log.Names) {
 		out.add(item{Names: r.state.Names})
 	}
 	if err := r.offerFiles(out); err != nil {
@@ -39,6 +42,7 @@ func (r *Replica) push(ctx context.Context) error {
 	if err == nil {
 		err = out.flush()
 	}
+	r.named = r.named || err == nil
 	for _, id := range touched {
 		if err == nil {
 			err = r.settle(id)
@@ -87,7 +91,7 @@ func (r *Replica) write(ctx context.Context, h header, plain []byte) error {
 	} else if err != nil {
 		return err
 	}
-	r.tail++
+	r.tail, r.written = r.tail+1, digest(raw)
 	return r.fold(r.tail, raw)
 }
 

@@ -64,8 +64,11 @@ type Replica struct {
 	keys    map[string][]byte
 	// tail is the stream's last sequence number, as it was last read.
 	tail uint64
-	// heard counts the records of other devices.
+	// written is the hash of its latest record, and heard counts the others, which may be from a copy of this device.
+	written string
 	heard   int
+	// named is set once it has told its name. It does not insist, since a copy may go by another.
+	named   bool
 	outcome control.Synced
 	parked  []string
 	folds   map[string]*fold

@@ -34,6 +34,8 @@ type state struct {
 	Log     position
 	Synced  time.Time
 	Notices []control.SyncNotice
+	// Alias is made anew when the log has edits in this home's name that it did not make.
+	Alias string
 	// Reread is set when the log has events that were passed over, and are wanted after all.
 	Reread bool
 }

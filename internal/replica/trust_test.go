@@ -27,6 +27,7 @@ func wantNotice(t *testing.T, synced control.Synced, text string) {
 }
 
 func TestTamperingIsDetected(t *testing.T) {
+	t.Parallel()
 	for name, want := range map[string]string{"body": "altered", "header": "altered", "junk": "altered", "withheld": "withheld", "swapped": "withheld"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -62,6 +63,7 @@ func TestTamperingIsDetected(t *testing.T) {
 }
 
 func TestReplaysAreIgnored(t *testing.T) {
+	t.Parallel()
 	all := group(t, startHub(t), "a", "b")
 	a, b := all[0], all[1]
 	a.write("memory/user/m", "old")
@@ -82,6 +84,7 @@ func TestReplaysAreIgnored(t *testing.T) {
 }
 
 func TestAWipedHubIsRefilledWithoutTheAuthor(t *testing.T) {
+	t.Parallel()
 	all := group(t, startHub(t), "a", "b")
 	a, b := all[0], all[1]
 	c := a.bring("c") // of which b has not heard
@@ -118,6 +121,7 @@ func (d *device) canRead() bool {
 }
 
 func TestRemoval(t *testing.T) {
+	t.Parallel()
 	all := group(t, startHub(t), "a", "b", "c", "d")
 	a, b, c, d := all[0], all[1], all[2], all[3]
 	pending := c.invite()
@@ -157,6 +161,7 @@ func TestRemoval(t *testing.T) {
 }
 
 func TestRemovalsOnEitherSideOfAWipe(t *testing.T) {
+	t.Parallel()
 	all := group(t, startHub(t), "a", "b", "c", "d")
 	all[0].remove("c")
 	all[0].wipeHub()
@@ -168,6 +173,7 @@ func TestRemovalsOnEitherSideOfAWipe(t *testing.T) {
 }
 
 func TestLeaving(t *testing.T) {
+	t.Parallel()
 	all := group(t, startHub(t), "a", "b")
 	a, b := all[0], all[1]
 	b.say(events.NewID(), text("last words"))
@@ -182,6 +188,7 @@ func TestLeaving(t *testing.T) {
 }
 
 func TestInvitations(t *testing.T) {
+	t.Parallel()
 	a := group(t, startHub(t), "a")[0]
 	join := func(code string) error {
 		d := newDevice(t)

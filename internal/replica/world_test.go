@@ -59,8 +59,9 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func newDevice(t testing.TB) *device {
-	dir := home.Home(t.TempDir())
+func newDevice(t testing.TB) *device { return deviceAt(t, home.Home(t.TempDir())) }
+
+func deviceAt(t testing.TB, dir home.Home) *device {
 	store, err := journal.Open(vfs.Default, dir.Journal(), zerolog.Nop())
 	must(t, err)
 	d := &device{t: t, busy: map[string]bool{}}
