@@ -124,6 +124,9 @@ func liveCommand() *cobra.Command {
 			if err == nil {
 				note(describeLive(status))
 			}
+			if status.Problem != "" {
+				note("Problem: " + status.Problem)
+			}
 			return err
 		}),
 	}

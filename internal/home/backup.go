@@ -36,6 +36,9 @@ func (h Home) Backup(to string, copyJournal func(dir string) error) error {
 		err = copyFolder(self, partial, "")
 	}
 	if err == nil {
+		err = Home(partial).holdSync()
+	}
+	if err == nil {
 		err = os.Rename(partial, to)
 	}
 	if err != nil {

@@ -3,10 +3,14 @@
 package replica
 
 import (
+	"context"
 	"path/filepath"
+	"strings"
+	"sync"
 	"testing"
 
 	"orkas/events"
+	"orkas/internal/config"
 	"orkas/internal/control"
 	"orkas/internal/home"
 )
@@ -74,6 +78,34 @@ func TestADeletionSparesWhatACopyOfTheHomeAdded(t *testing.T) {
 	a.say(id, text("later"), text("and longer"))
 	a.delete(id)
 	converge(t, []*device{a, twin}, "on the twin")
+}
+
+func TestABackupSyncsOnlyOnceItIsAsked(t *testing.T) {
+	t.Parallel()
+	a, id := group(t, startHub(t), "a")[0], events.NewID()
+	a.say(id, text("deleted by mistake"))
+	must(t, config.SetLiveSync(a.Home, true))
+	backup := a.restored()
+	a.delete(id)
+	a.sync()
+	ctx, stop := context.WithCancel(t.Context())
+	var watching sync.WaitGroup
+	defer watching.Wait()
+	defer stop()
+	watching.Go(func() { backup.Watch(ctx) })
+	for range 3 { // the third is taken once the first has been dealt with
+		backup.bell <- struct{}{}
+	}
+	if status, err := backup.Status(); err != nil || !strings.Contains(status.Problem, "backup") || !backup.has("deleted by mistake") {
+		t.Fatalf("the backup has %q, and says %q, %v", backup.contents(), status.Problem, err)
+	}
+	backup.sync()
+	for range 3 {
+		backup.bell <- struct{}{}
+	}
+	if !backup.Live() || backup.has("deleted by mistake") {
+		t.Errorf("after a sync it has %q, and live is %t", backup.contents(), backup.Live())
+	}
 }
 
 func TestCopiesWithTwoNamesComeToRest(t *testing.T) {

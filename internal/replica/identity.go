@@ -10,6 +10,7 @@ import (
 	"filippo.io/age"
 	"golang.org/x/crypto/chacha20poly1305"
 
+	"orkas/internal/home"
 	"orkas/internal/hub"
 	"orkas/internal/secrets"
 )
@@ -29,7 +30,7 @@ type identity struct {
 }
 
 func (r *Replica) secret() secrets.File[*identity] {
-	return secrets.File[*identity]{Store: secrets.Open(r.Home), Name: "sync"}
+	return secrets.File[*identity]{Store: secrets.Open(r.Home), Name: home.SyncSecret}
 }
 
 // become stores the identity, or with nil removes it.

@@ -21,6 +21,9 @@ func (r *Replica) wantsLive() bool {
 	return err == nil && settings.Sync.Live || err != nil && r.live.Load()
 }
 
+// held is true of a backup until the user has it sync.
+func (r *Replica) held() bool { return exists(r.Home.SyncHeld()) }
+
 // Live reports whether the replica is syncing by itself.
 func (r *Replica) Live() bool { return r.live.Load() }
 
@@ -46,7 +49,7 @@ func (r *Replica) Watch(ctx context.Context) {
 			due = time.Time{}
 		case <-tick.C:
 		}
-		if live := r.Paired() && r.wantsLive(); r.live.Swap(live) && !live {
+		if live := r.Paired() && r.wantsLive() && !r.held(); r.live.Swap(live) && !live {
 			r.Close()
 			due = time.Time{}
 		}

@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -133,6 +134,8 @@ func (r *Replica) round(ctx context.Context) (err error) {
 		}
 	}()
 	if err := r.connect(); err != nil {
+		return err
+	} else if err := os.RemoveAll(r.Home.SyncHeld()); err != nil {
 		return err
 	} else if err := r.pull(ctx); err != nil {
 		return err

@@ -126,6 +126,9 @@ func (r *Replica) Status() (control.SyncStatus, error) {
 	}
 	if s.Known[me.Member.ID()].Removed {
 		status.Problem = errRemoved.Error()
+	} else if r.held() && status.Problem == "" {
+		status.Problem = "this home is a backup, and does not sync by itself until you run `orkas sync now`. " +
+			"That also deletes what has been deleted since, so first export what you want of it"
 	}
 	for _, id := range slices.Sorted(maps.Keys(s.Known)) {
 		status.Devices = append(status.Devices, control.Device{
