@@ -2,6 +2,7 @@ package replica
 
 import (
 	"cmp"
+	"fmt"
 	"io/fs"
 	"maps"
 	"path"
@@ -17,7 +18,8 @@ import (
 const agentsArrivedNote = "agents-arrived"
 
 // takeFile gives a file the version that has come, if that is later. Of two made apart, the one modified last
-// takes the name and the other is kept beside it; an edit beats a deletion. Every device decides alike.
+// takes the name and the other is kept beside it; an edit beats a deletion. Content that was written
+// over is no rival, wherever else it turns up. Every device decides alike.
 func (r *Replica) takeFile(it item) error {
 	if it.Version.Hash != "" && it.Version.Hash != digest(it.body) {
 		return errMalformed
@@ -37,8 +39,11 @@ func (r *Replica) takeFile(it item) error {
 			if outranks(own.version, it.Version) {
 				winner, loser = loser, winner
 			}
-			if loser.Version.Hash != "" && loser.Version.Hash != winner.Version.Hash {
+			if loser.Version.Hash != "" && loser.Version.Hash != winner.Version.Hash && !winner.Version.replaces(loser.Version) {
 				err = r.keepBeside(loser)
+			}
+			if err == nil && it.Version.Replaced != loser.Version.Hash {
+				err = r.dropBeside(it.Path, it.Version.Replaced)
 			}
 		}
 		if err == nil && !winner.Version.same(own.version) {
@@ -63,10 +68,13 @@ func (r *Replica) takeFile(it item) error {
 }
 
 func outranks(a, b version) bool {
-	if a.Hash == "" || b.Hash == "" {
+	switch {
+	case a.Hash == "" || b.Hash == "":
 		return a.Hash != ""
-	} else if a.Hash == b.Hash {
+	case a.Hash == b.Hash:
 		return a.Executable
+	case a.replaces(b) || b.replaces(a):
+		return a.replaces(b)
 	}
 	return cmp.Or(cmp.Compare(a.Modified, b.Modified), cmp.Compare(a.Hash, b.Hash)) > 0
 }
@@ -87,16 +95,31 @@ func (r *Replica) place(it item) (err error) {
 	return err
 }
 
-// keepBeside writes a version under a name that is not that of an agent or a skill, and that it has on every device.
-func (r *Replica) keepBeside(it item) error {
+// beside is where a version that lost is kept: under a name that is not that of an agent or a skill, and that it has on every device.
+func beside(file, hash string) (copied, notice string) {
 	const maxNameBytes = 200
-	copied := path.Join(path.Dir(it.Path), events.Clip(path.Base(it.Path), maxNameBytes)+".conflict-"+it.Version.Hash[:8])
-	r.notify("%s was changed on two devices. The other version is kept as %s.", it.Path, copied)
+	copied = path.Join(path.Dir(file), fmt.Sprintf("%s.conflict-%.8s", events.Clip(path.Base(file), maxNameBytes), hash))
+	return copied, fmt.Sprintf("%s was changed on two devices. The other version is kept as %s.", file, copied)
+}
+
+func (r *Replica) keepBeside(it item) error {
+	copied, notice := beside(it.Path, it.Version.Hash)
+	r.notify("%s", notice)
 	folder, name := r.locate(copied)
 	if exists(filepath.Join(folder, name)) {
 		return nil
 	}
 	return writeFile(folder, name, it.body, it.Version.Executable)
+}
+
+// dropBeside removes an untouched copy of what its own side has since written over, so that a run of edits leaves one copy and not one each.
+func (r *Replica) dropBeside(file, hash string) error {
+	copied, notice := beside(file, hash)
+	if content, _, err := readFile(r.locate(copied)); err != nil || digest(content) != hash {
+		return nil
+	}
+	r.retract(notice)
+	return removeFile(r.locate(copied))
 }
 
 // separateAgents sets aside each file that gives an agent the name which a file before it does, since the team would not load.

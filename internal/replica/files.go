@@ -27,10 +27,17 @@ type version struct {
 	Hash       string         `json:"hash,omitempty"`
 	Executable bool           `json:"executable,omitempty"`
 	Modified   int64          `json:"modified,omitempty"`
+	// Replaced is the hash of what the file held where this was written.
+	Replaced string `json:"replaced,omitempty"`
 }
 
 func (v version) same(other version) bool {
 	return v.Hash == other.Hash && v.Executable == other.Executable
+}
+
+// replaces reports whether v was written over the very content that other has, and not the other way round too.
+func (v version) replaces(other version) bool {
+	return v.Replaced == other.Hash && other.Replaced != v.Hash
 }
 
 // follows reports whether v was made with knowledge of other, and is not other itself.
@@ -90,7 +97,7 @@ func (r *Replica) refresh(path string) (f file, content []byte, err error) {
 		return f, nil, err
 	}
 	if f.Stamp = now.Stamp; !now.same(f.version) {
-		now.Edits = map[string]int{}
+		now.Edits, now.Replaced = map[string]int{}, f.Hash
 		maps.Copy(now.Edits, f.Edits)
 		now.Edits[r.editor()]++
 		f = now

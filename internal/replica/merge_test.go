@@ -19,6 +19,7 @@ import (
 
 	"orkas/events"
 	"orkas/internal/config"
+	"orkas/internal/control"
 	"orkas/journal"
 )
 
@@ -32,6 +33,9 @@ func TestRandomHistories(t *testing.T) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			rng, all := mathrand.New(mathrand.NewPCG(uint64(seed), 9)), group(t, startHub(t), "a", "b", "c")
+			if seed%2 == 1 {
+				all[2] = all[0].restored()
+			}
 			owed := map[string]bool{}
 			giveUp := func(content string) {
 				maps.DeleteFunc(owed, func(token string, _ bool) bool { return strings.Contains(content, token) })
@@ -222,6 +226,40 @@ func TestFiles(t *testing.T) {
 	}
 	if converge(t, all, "Rhyme twice.", "Never rhyme.", "Be kind.", "Be harsh.", "into a link"); exists(b.path("skills/tidy")) {
 		t.Error("a deleted skill's folder is left")
+	}
+}
+
+func TestARunOfEditsLeavesOneCopy(t *testing.T) {
+	t.Parallel()
+	all := group(t, startHub(t), "a", "b")
+	for i := range 4 {
+		all[0].write("skills/s/file", fmt.Sprint("draft ", i))
+		all[0].sync()
+	}
+	all[1].write("skills/s/file", "apart")
+	if notices := all[1].sync().Notices; len(notices) != 1 {
+		t.Errorf("it said %q", notices)
+	}
+	if got := converge(t, all, "draft 3", "apart"); len(got) != 2 {
+		t.Errorf("the devices have %q", got)
+	}
+}
+
+func TestADeviceThatJoinsAgainBringsNoOldTextBack(t *testing.T) {
+	t.Parallel()
+	all := group(t, startHub(t), "a", "b")
+	a, b := all[0], all[1]
+	for i := range 3 {
+		a.write("memory/user/entry", fmt.Sprint("text ", i))
+		syncAll(all...)
+	}
+	_, err := b.Leave(t.Context())
+	must(t, err)
+	a.write("memory/user/entry", "latest")
+	_, err = b.Join(t.Context(), control.Pairing{Way: a.invite()})
+	must(t, err)
+	if got := converge(t, all, "latest"); len(got) != 1 {
+		t.Errorf("the devices have %q", got)
 	}
 }
 

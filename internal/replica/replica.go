@@ -170,9 +170,14 @@ func (r *Replica) removed() bool { return r.state.Known[r.me.Member.ID()].Remove
 
 func (r *Replica) notify(format string, args ...any) {
 	text := fmt.Sprintf(format, args...)
-	if len(r.outcome.Notices) < maxNotices && !slices.Contains(r.outcome.Notices, text) {
+	if r.retract(text); len(r.outcome.Notices) < maxNotices {
 		r.outcome.Notices = append(r.outcome.Notices, text)
 	}
-	notices := slices.DeleteFunc(r.state.Notices, func(n control.SyncNotice) bool { return n.Text == text })
+	notices := r.state.Notices
 	r.state.Notices = append(notices[max(len(notices)+1-maxNotices, 0):], control.SyncNotice{Time: time.Now(), Text: text})
+}
+
+func (r *Replica) retract(text string) {
+	r.outcome.Notices = slices.DeleteFunc(r.outcome.Notices, func(other string) bool { return other == text })
+	r.state.Notices = slices.DeleteFunc(r.state.Notices, func(n control.SyncNotice) bool { return n.Text == text })
 }
