@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 	"time"
@@ -15,9 +14,6 @@ import (
 	"orkas/internal/control"
 	"orkas/internal/display"
 )
-
-// maxCodeBytes is far above an invitation that carries a cluster's certificates.
-const maxCodeBytes = 1 << 20
 
 func syncCommands() []*cobra.Command {
 	cmd := &cobra.Command{
@@ -84,11 +80,8 @@ func describeTraffic(t control.Traffic) string {
 func pairingCommand(use, short string, call control.Call[control.Pairing, control.Synced], done string) *cobra.Command {
 	var name string
 	cmd := syncingCommand(use, short, call, func(args []string) (control.Pairing, error) {
-		if args[0] != "-" {
-			return control.Pairing{Way: args[0], Name: name}, nil
-		}
-		text, err := io.ReadAll(io.LimitReader(os.Stdin, maxCodeBytes))
-		return control.Pairing{Way: string(text), Name: name}, err
+		way, err := secretArgument(args[0])
+		return control.Pairing{Way: way, Name: name}, err
 	}, done)
 	cmd.Flags().StringVar(&name, "name", "", "call this device `NAME` instead of by its host name")
 	return cmd

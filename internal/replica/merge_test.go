@@ -35,6 +35,7 @@ func TestRandomHistories(t *testing.T) {
 			rng, all := mathrand.New(mathrand.NewPCG(uint64(seed), 9)), group(t, startHub(t), "a", "b", "c")
 			if seed%2 == 1 {
 				all[2] = all[0].restored()
+				all[2].sync()
 			}
 			owed := map[string]bool{}
 			giveUp := func(content string) {
@@ -85,7 +86,10 @@ func TestRandomHistories(t *testing.T) {
 			}
 			want := converge(t, all, slices.Collect(maps.Keys(owed))...)
 			if got := all[0].bring("d").contents(); !maps.Equal(got, want) {
-				t.Errorf("a new device has\n%q\nwant\n%q", got, want)
+				same := maps.Clone(got)
+				maps.DeleteFunc(got, func(name, content string) bool { return want[name] == content })
+				maps.DeleteFunc(want, func(name, content string) bool { return same[name] == content })
+				t.Errorf("a new device has\n%q\nwhere the others have\n%q", got, want)
 			}
 		})
 	}

@@ -28,6 +28,7 @@ const (
 
 // JetStream's codes for errors that its client has no name for.
 const (
+	codeOverLimit     = 10002
 	codeUnavailable   = 10008
 	codeNotClustered  = 10074
 	codeStreamOffline = 10118
@@ -91,7 +92,7 @@ func (r *relay) try(ctx context.Context, request func(context.Context) error) er
 		switch {
 		case err == nil || ctx.Err() != nil:
 			return errors.Join(err, ctx.Err())
-		case answered && api.Code == http.StatusServiceUnavailable && !hasCode(err, codeUnavailable):
+		case answered && api.Code == http.StatusServiceUnavailable && !hasCode(err, codeUnavailable), hasCode(err, codeOverLimit):
 			return fmt.Errorf("the hub at %s cannot store this (%w): ask its operator for more room; `orkas sync refill` frees what deleted and old data take up", r.address, err)
 		case answered && !hasCode(err, codeUnavailable, codeStreamOffline), errors.Is(err, nats.ErrMaxPayload):
 			return fmt.Errorf("the hub at %s refused a request (%w): it must let this user create JetStream streams, on %d servers if it is a cluster, and send 1 MiB at once", r.address, err, replicas)
