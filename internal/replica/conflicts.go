@@ -36,7 +36,7 @@ func (r *Replica) takeFile(it item) error {
 		}
 		winner, loser := it, item{Path: it.Path, Version: own.version, body: content}
 		if !it.Version.follows(own.version) {
-			if outranks(own.version, it.Version) {
+			if outranks(it.Path, own.version, it.Version) {
 				winner, loser = loser, winner
 			}
 			if loser.Version.Hash != "" && loser.Version.Hash != winner.Version.Hash && !winner.Version.replaces(loser.Version) {
@@ -67,8 +67,14 @@ func (r *Replica) takeFile(it item) error {
 	})
 }
 
-func outranks(a, b version) bool {
+func outranks(file string, a, b version) bool {
+	// Each device that reads of a conflict makes its copy anew, which must not bring back one that was deleted.
+	clears := func(gone, kept version) bool {
+		return gone.Hash == "" && gone.replaces(kept) && strings.HasSuffix(file, conflictSuffix(kept.Hash))
+	}
 	switch {
+	case clears(a, b) || clears(b, a):
+		return clears(a, b)
 	case a.Hash == "" || b.Hash == "":
 		return a.Hash != ""
 	case a.Hash == b.Hash:
@@ -95,10 +101,12 @@ func (r *Replica) place(it item) (err error) {
 	return err
 }
 
+func conflictSuffix(hash string) string { return fmt.Sprintf(".conflict-%.8s", hash) }
+
 // beside is where a version that lost is kept: under a name that is not that of an agent or a skill, and that it has on every device.
 func beside(file, hash string) (copied, notice string) {
 	const maxNameBytes = 200
-	copied = path.Join(path.Dir(file), fmt.Sprintf("%s.conflict-%.8s", events.Clip(path.Base(file), maxNameBytes), hash))
+	copied = path.Join(path.Dir(file), events.Clip(path.Base(file), maxNameBytes)+conflictSuffix(hash))
 	return copied, fmt.Sprintf("%s was changed on two devices. The other version is kept as %s.", file, copied)
 }
 

@@ -37,7 +37,7 @@ func (v version) same(other version) bool {
 
 // replaces reports whether v was written over the very content that other has, and not the other way round too.
 func (v version) replaces(other version) bool {
-	return v.Replaced == other.Hash && other.Replaced != v.Hash
+	return v.Replaced == other.Hash && (v.Hash == "" || other.Replaced != v.Hash)
 }
 
 // follows reports whether v was made with knowledge of other, and is not other itself.

@@ -249,6 +249,20 @@ func TestARunOfEditsLeavesOneCopy(t *testing.T) {
 	}
 }
 
+func TestADeletedCopyOfAConflictStaysDeleted(t *testing.T) {
+	t.Parallel()
+	all := group(t, startHub(t), "a", "b")
+	copied, _ := beside("skills/s/file", digest([]byte("lost")))
+	all[0].write(copied, "lost")
+	all[0].sync()
+	must(t, os.Remove(all[0].path(copied)))
+	all[0].sync()
+	all[1].write(copied, "lost") // as it would on reading of the conflict
+	if got := converge(t, all); len(got) != 0 {
+		t.Errorf("the devices have %q", got)
+	}
+}
+
 func TestADeviceThatJoinsAgainBringsNoOldTextBack(t *testing.T) {
 	t.Parallel()
 	all := group(t, startHub(t), "a", "b")
