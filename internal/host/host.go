@@ -13,6 +13,7 @@ import (
 
 	"github.com/asynkron/protoactor-go/actor"
 	"github.com/cockroachdb/pebble/v2/vfs"
+	cmap "github.com/orcaman/concurrent-map"
 	"github.com/rs/zerolog"
 
 	"orkas/internal/bus"
@@ -119,6 +120,9 @@ func (h *Host) startBus() error {
 	}
 	return err
 }
+
+// protoactor's registry is 1,024 of these maps, and with 32 shards each it would take 2.6 MB at every start.
+func init() { cmap.SHARD_COUNT = 1 }
 
 func (h *Host) startActors() {
 	h.system = actor.NewActorSystem(actor.WithLoggerFactory(func(*actor.ActorSystem) *slog.Logger {
