@@ -116,10 +116,12 @@ func setUpScript(env *testscript.Env, variables []string) error {
 			return err
 		}
 	}
-	documents, err := filepath.Abs("../../internal/documents/testdata")
-	if env.Setenv("DOCUMENTS", documents); err != nil {
+	here, err := os.Getwd()
+	if err != nil {
 		return err
 	}
+	env.Setenv("DOCUMENTS", filepath.Join(here, "../../internal/documents/testdata"))
+	env.Setenv("HOMES", filepath.Join(here, "testdata/homes"))
 	env.Cd = filepath.Join(env.WorkDir, "project")
 	env.Defer(func() {
 		if err := errors.Join(stopHost(env.WorkDir), server.Close()); err != nil {
