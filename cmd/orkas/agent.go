@@ -11,6 +11,7 @@ import (
 
 	"orkas/internal/config"
 	"orkas/internal/display"
+	"orkas/internal/external"
 	"orkas/internal/home"
 	"orkas/internal/nodes"
 	"orkas/skills"
@@ -34,6 +35,10 @@ func agentCommand() *cobra.Command {
 				return fmt.Errorf("%s was installed from a marketplace: see `orkas market installed`, and use `orkas market uninstall`", agent.Name)
 			} else if origin == skills.Workspace {
 				return fmt.Errorf("%s is this workspace's own: delete %s, or run `orkas trust --remove`", agent.Name, agent.Path)
+			} else if agent.External != nil {
+				if err := (external.Roster{Home: dir}).Revoke(agent.Name); err != nil {
+					return err
+				}
 			}
 			return os.Remove(agent.Path)
 		}),

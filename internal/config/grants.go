@@ -5,10 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
-
-	"github.com/gofrs/flock"
 
 	"orkas/internal/home"
 	"orkas/internal/secrets"
@@ -38,23 +35,10 @@ func LoadGrants(dir home.Home) (grants []Grant, err error) {
 
 // UpdateGrants stores the grants that change returns.
 func UpdateGrants(dir home.Home, change func([]Grant) ([]Grant, error)) error {
-	lock := flock.New(grantsFile(dir)+".lock", flock.SetFlag(os.O_CREATE|os.O_RDWR))
-	if err := errors.Join(dir.Create(), lock.Lock()); err != nil {
+	return home.Update(grantsFile(dir), func() ([]Grant, error) { return LoadGrants(dir) }, func(grants *[]Grant) (err error) {
+		*grants, err = change(*grants)
 		return err
-	}
-	defer lock.Close()
-	grants, err := LoadGrants(dir)
-	if err == nil {
-		grants, err = change(grants)
-	}
-	if err != nil {
-		return err
-	}
-	raw, err := json.MarshalIndent(grants, "", "  ")
-	if err != nil {
-		return err
-	}
-	return home.Replace(grantsFile(dir), raw)
+	})
 }
 
 // Confinement is what agents that a terminal sets to work in a workspace may reach, attachments aside.

@@ -11,8 +11,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gofrs/flock"
-
 	"orkas/events"
 	"orkas/internal/home"
 )
@@ -72,26 +70,10 @@ func (f Folder) Users() (users []User, _ error) {
 }
 
 func (f Folder) update(change func([]User) ([]User, error)) error {
-	if err := os.MkdirAll(string(f), 0o700); err != nil {
+	return home.Update(f.path("users.json"), f.Users, func(users *[]User) (err error) {
+		*users, err = change(*users)
 		return err
-	}
-	lock := flock.New(f.path("users.lock"))
-	if err := lock.Lock(); err != nil {
-		return err
-	}
-	defer lock.Close()
-	users, err := f.Users()
-	if err == nil {
-		users, err = change(users)
-	}
-	if err != nil {
-		return err
-	}
-	raw, err := json.MarshalIndent(users, "", "  ")
-	if err != nil {
-		return err
-	}
-	return home.Replace(f.path("users.json"), raw)
+	})
 }
 
 func indexOf(users []User, name string) int {

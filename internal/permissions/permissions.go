@@ -14,8 +14,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"orkas/events"
 	"orkas/internal/home"
 )
@@ -94,18 +92,8 @@ func (s Store) RemoveIf(match func(Permission) bool) (removed int, err error) {
 }
 
 func (s Store) update(change func([]Permission) []Permission) error {
-	lock := flock.New(s.dir.Permissions() + ".lock")
-	if err := errors.Join(s.dir.Create(), lock.Lock()); err != nil {
-		return err
-	}
-	defer lock.Close()
-	all, err := s.List()
-	if err != nil {
-		return err
-	}
-	raw, err := json.MarshalIndent(change(all), "", "  ")
-	if err != nil {
-		return err
-	}
-	return home.Replace(s.dir.Permissions(), raw)
+	return home.Update(s.dir.Permissions(), s.List, func(all *[]Permission) error {
+		*all = change(*all)
+		return nil
+	})
 }

@@ -15,8 +15,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"orkas/events"
 	"orkas/internal/home"
 )
@@ -87,23 +85,7 @@ func (b Book) load() (e entries, _ error) {
 }
 
 func (b Book) update(change func(*entries) error) error {
-	lock := flock.New(filepath.Join(b.dir, "lock"))
-	if err := errors.Join(os.MkdirAll(b.dir, 0o700), lock.Lock()); err != nil {
-		return err
-	}
-	defer lock.Close()
-	e, err := b.load()
-	if err == nil {
-		err = change(&e)
-	}
-	if err != nil {
-		return err
-	}
-	raw, err := json.MarshalIndent(e, "", "  ")
-	if err != nil {
-		return err
-	}
-	return home.Replace(b.path(), raw)
+	return home.Update(b.path(), b.load, change)
 }
 
 // Invite makes a link to where phones were last served, in place of any that is unused.
