@@ -76,6 +76,8 @@ func (j *Journal) open(log zerolog.Logger) (err error) {
 		FormatMajorVersion: pebble.FormatTableFormatV6,
 		// Each host leaves a small table behind; the default lets 500 pile up.
 		L0CompactionFileThreshold: 8,
+		// Otherwise each table that has been read keeps a descriptor and its index, up to 1,000.
+		MaxOpenFiles: 74,
 		// What is in the memtable at a crash is replayed at the next start.
 		MemTableSize:  2 << 20,
 		Logger:        pebbleLogger{log},

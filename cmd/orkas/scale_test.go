@@ -125,7 +125,7 @@ func BenchmarkCrowd(b *testing.B) {
 }
 
 // BenchmarkLongTurn times the gap from a reply to the end of the next request, early and late in 2,000
-// steps, beside what it takes only to send the last request. It then times their replay.
+// steps, beside what it takes only to send the last request. It then times `status`.
 func BenchmarkLongTurn(b *testing.B) {
 	const steps, sample = 2000, 100
 	var gaps []time.Duration
@@ -154,15 +154,39 @@ func BenchmarkLongTurn(b *testing.B) {
 		_, _ = io.Copy(io.Discard, response.Body)
 		_ = response.Body.Close()
 	}
-	lines := strings.Count(tm.run("replay", "--json"), "\n") + 1
 	for b.Loop() {
-		if err := tm.command("replay", "--json").Run(); err != nil {
-			b.Fatal(err)
-		}
+		tm.run("status")
 	}
 	for name, from := range map[string]int{"µs/early-step": 1, "µs/late-step": steps - sample, "µs/bare-request": steps + 1} {
 		b.ReportMetric(float64(slices.Sorted(slices.Values(gaps[from : from+sample]))[sample/2].Microseconds()), name)
 	}
 	b.ReportMetric(float64(size)/1e6, "MB/last-request")
-	b.ReportMetric(float64(lines*b.N)/b.Elapsed().Seconds(), "events/s")
+}
+
+// BenchmarkReplay prints a conversation of 1,000 turns of 100 events.
+func BenchmarkReplay(b *testing.B) {
+	tm := newTerminal(b, readsJob(32))
+	tm.read(32)
+	var long []byte
+	var seq uint64
+	turn := strings.Split(tm.run("export"), "\n")
+	for number := range 1000 {
+		for _, line := range turn {
+			e, err := events.Decode([]byte(line))
+			if seq++; err != nil {
+				b.Fatal(err)
+			}
+			e.Seq, e.Turn = seq, number+1
+			raw, _ := events.Encode(e)
+			long = append(append(long, raw...), '\n')
+		}
+	}
+	tm.write(filepath.Join(tm.dir, "long.jsonl"), string(long))
+	id := tm.run("import", "long.jsonl")
+	for b.Loop() {
+		if err := tm.command("replay", "--json", id).Run(); err != nil {
+			b.Fatal(err)
+		}
+	}
+	b.ReportMetric(float64(seq)*float64(b.N)/b.Elapsed().Seconds(), "events/s")
 }

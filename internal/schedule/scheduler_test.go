@@ -26,7 +26,7 @@ type machine struct {
 	zone *time.Location
 	skew atomic.Int64
 	// takes is how long a run lasts.
-	takes time.Duration
+	takes atomic.Int64
 	*Scheduler
 	halt context.CancelFunc
 
@@ -85,7 +85,7 @@ func (m *machine) perform(ctx context.Context, _ control.Schedule, run control.R
 	m.mu.Unlock()
 	select {
 	case <-ctx.Done():
-	case <-time.After(m.takes):
+	case <-time.After(time.Duration(m.takes.Load())):
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -165,7 +165,7 @@ func TestDaylightSaving(t *testing.T) {
 
 func TestALongRunHoldsUpTheNextAcrossARestart(t *testing.T) {
 	onMachine(t, "2027-01-04 08:59", "*/10 * * * *", func(m *machine) {
-		m.takes = 25 * time.Minute
+		m.takes.Store(int64(25 * time.Minute))
 		m.pass(6 * time.Minute)
 		m.crash()
 		m.boot()
@@ -211,7 +211,7 @@ func TestADamagedFileCostsOnlyItsSchedule(t *testing.T) {
 func TestNoTimeRunsTwiceWhateverHappens(t *testing.T) {
 	onMachine(t, "2027-10-30 20:00", "*/15 * * * *", func(m *machine) {
 		random := rand.New(rand.NewPCG(8, 9))
-		m.takes = 7 * time.Minute
+		m.takes.Store(int64(7 * time.Minute))
 		for range 200 {
 			if m.pass(time.Duration(random.IntN(3600)) * time.Second); random.IntN(2) == 0 {
 				m.skew.Add(int64(time.Duration(random.IntN(500)-200) * time.Minute))
@@ -265,7 +265,7 @@ func TestExpressions(t *testing.T) {
 
 func TestACopyOfAHomeLeavesTheRunsToTheOriginal(t *testing.T) {
 	onMachine(t, "2027-03-01 08:00", "0 9 * * *", func(m *machine) {
-		m.takes = time.Hour
+		m.takes.Store(int64(time.Hour))
 		m.pass(90 * time.Minute)
 		m.expect("1 09:00+01")
 		m.crash()
