@@ -70,7 +70,8 @@ func Open(fs vfs.FS, dir string, log zerolog.Logger) (*Journal, error) {
 }
 
 func (j *Journal) open(log zerolog.Logger) (err error) {
-	j.db, err = pebble.Open(j.dir, &pebble.Options{
+	compactions := newCompactor()
+	options := &pebble.Options{
 		FS:                 orderedFS{j.fs},
 		ReadOnly:           j.readOnly,
 		FormatMajorVersion: pebble.FormatTableFormatV6,
@@ -82,9 +83,12 @@ func (j *Journal) open(log zerolog.Logger) (err error) {
 		MemTableSize:  2 << 20,
 		Logger:        pebbleLogger{log},
 		EventListener: &pebble.EventListener{BackgroundError: func(err error) { j.fail(j.explain("write", err)) }},
-	})
-	if err != nil {
+	}
+	options.Experimental.CompactionScheduler = compactions
+	if j.db, err = pebble.Open(j.dir, options); err != nil {
 		return err
+	} else if !j.readOnly {
+		compactions.start()
 	}
 	device, err := j.get([]byte(deviceKey))
 	if errors.Is(err, ErrNotFound) && !j.readOnly {

@@ -3,6 +3,7 @@ package client
 import (
 	"bytes"
 	"context"
+	"sync"
 
 	"orkas/events"
 	"orkas/internal/bus"
@@ -52,20 +53,26 @@ func (c *Client) Blobs(ctx context.Context) events.BlobReader {
 // Journal reads events from the host, a page at a time.
 func (c *Client) Journal(ctx context.Context) bus.Reader {
 	return func(conversation string, after uint64, visit func(raw []byte) error) error {
-		for {
-			page, err := Call(ctx, c, control.Read, control.Range{Conversation: conversation, After: after})
-			if err != nil {
+		fetch := func(after uint64) func() ([]byte, error) {
+			return sync.OnceValues(func() ([]byte, error) {
+				return Call(ctx, c, control.Read, control.Range{Conversation: conversation, After: after})
+			})
+		}
+		for next := fetch(after); next != nil; {
+			page, err := next()
+			if next = nil; err != nil {
 				return err
+			} else if len(page) >= control.PageBytes { // the next one is read while this one is visited
+				after += uint64(bytes.Count(page, []byte{'\n'}))
+				next = fetch(after)
+				go next() //nolint:errcheck // the loop gets the outcome
 			}
 			for line := range bytes.Lines(page) {
 				if err := visit(line[:len(line)-1]); err != nil {
 					return err
 				}
-				after++
-			}
-			if len(page) < control.PageBytes {
-				return nil
 			}
 		}
+		return nil
 	}
 }

@@ -99,6 +99,9 @@ func (h *Host) heads(query control.Query) (map[string]uint64, error) {
 
 func (h *Host) read(want control.Range) (page []byte, err error) {
 	err = h.journal.Scan(want.Conversation, want.After, func(raw []byte) error {
+		if len(page) > control.PageBytes/16 { // it will probably fill
+			page = slices.Grow(page, control.PageBytes*9/8-len(page))
+		}
 		if page = append(append(page, raw...), '\n'); len(page) >= control.PageBytes {
 			return errPageFull
 		}
