@@ -2,6 +2,7 @@ package bus
 
 import (
 	"errors"
+	"io"
 	"net"
 	"time"
 )
@@ -29,19 +30,28 @@ func Bridge(listener net.Listener, dial func() (net.Conn, error)) {
 				defer inner.Close()
 				go func() {
 					defer inner.Close()
-					pump(inner, guest, time.Minute)
+					pump(inner, guest)
 				}()
-				pump(guest, inner, stallLimit)
+				pump(impatient{guest}, inner)
 			}
 		}()
 	}
 }
 
-// pump copies until either side ends, or a write takes longer than patience.
-func pump(to, from net.Conn, patience time.Duration) {
+// impatient fails a write that takes longer than stallLimit.
+type impatient struct{ net.Conn }
+
+func (c impatient) Write(p []byte) (int, error) {
+	if err := c.SetWriteDeadline(time.Now().Add(stallLimit)); err != nil {
+		return 0, err
+	}
+	return c.Conn.Write(p)
+}
+
+// pump copies until either side ends.
+func pump(to io.Writer, from io.Reader) {
 	for buffer := make([]byte, firstBufferBytes); ; {
-		n, err := from.Read(buffer)
-		if err != nil || to.SetWriteDeadline(time.Now().Add(patience)) != nil {
+		if n, err := from.Read(buffer); err != nil {
 			return
 		} else if _, err := to.Write(buffer[:n]); err != nil {
 			return

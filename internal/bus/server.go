@@ -76,7 +76,7 @@ func options(passwords Passwords, hostPassword string) (*server.Options, error) 
 		}
 	}
 	return &server.Options{
-		DontListen: true, NoSigs: true, NoSystemAccount: true,
+		DontListen: true, NoSigs: true, NoSystemAccount: true, MaxClosedClients: 1,
 		MaxPayload: maxPayload, MaxPending: 2 * maxPayload,
 		AuthTimeout: time.Minute.Seconds(),
 		// The bridge cuts off a guest that stalls. A short deadline here would cut off the host itself when it is busy.
