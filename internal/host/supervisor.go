@@ -40,6 +40,9 @@ func (h *Host) supervise(ctx actor.Context) {
 		s := h.rooms.remove(path.Base(message.Who.Id))
 		s.ready(fmt.Errorf("the conversation could not be opened: %s has the details", h.Home.Log()))
 		s.leave()
+		// protoactor leaves children that have ended in the spare end of this slice, with all their memory.
+		children := ctx.Children()
+		clear(children[len(children):cap(children)])
 		h.worked.Store(true)
 		h.rested(s.terms.Conversation)
 	case suspend:
