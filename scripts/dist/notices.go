@@ -18,7 +18,7 @@ The table of models is made from Catwalk, by Charmbracelet, Inc., under the MIT 
 
 // notices joins the licences of Go, of every module in a platform's binary, and of the page's libraries.
 func notices(platform string) ([]byte, error) {
-	modules, err := goFor(platform, "list", "-deps", "-f", "{{with .Module}}{{if not .Main}}{{.Path}} {{.Version}}\t{{.Dir}}{{end}}{{end}}", "./cmd/orkas")
+	modules, err := goFor(platform, "list", "-deps", "-f", "{{with .Module}}{{if not (or .Main .Replace)}}{{.Path}} {{.Version}}\t{{.Dir}}{{end}}{{end}}", "./cmd/orkas")
 	if err != nil {
 		return nil, err
 	}
