@@ -3,10 +3,12 @@
 package host
 
 import (
+	"bytes"
 	"errors"
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"runtime"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -28,7 +30,7 @@ var faults = flag.Int("faults", 6, "how many I/O errors to inject")
 func TestIOErrorsAtRandomWrites(t *testing.T) {
 	rng, w := rand.New(rand.NewPCG(*seed, 1)), newWorld(t, teamJob)
 	const writesInATurn = 30
-	failed := 0
+	failed, stacks := 0, make([]byte, 16<<20)
 	for i := range *faults {
 		w.write("input", "the input\n")
 		w.write("effects", "")
@@ -61,6 +63,8 @@ func TestIOErrorsAtRandomWrites(t *testing.T) {
 		if reason := <-ended; err != nil && (!errors.Is(reason, syscall.EIO) || !errors.Is(err, client.ErrNoHost) && !strings.Contains(err.Error(), syscall.EIO.Error())) {
 			t.Fatalf("the turn failed with %v, and the host with %v", err, reason)
 		}
+		// A real host's calls end with its process.
+		eventually(t, "the calls end", func() bool { return !bytes.Contains(stacks[:runtime.Stack(stacks, true)], []byte("seat.(*Seat).Go")) })
 		w.finishJob(aftermath{
 			name: fmt.Sprint("I/O error ", i), acknowledged: shown,
 			disk: disk.CrashClone(vfs.CrashCloneCfg{UnsyncedDataPercent: rng.IntN(3) * 50, RNG: rng}),
