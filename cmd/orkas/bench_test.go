@@ -28,3 +28,26 @@ func BenchmarkParallelWorkers(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkColdStart times a run of one request that has to start its host: bare, and with 500 skills and 20 servers of 30 tools.
+func BenchmarkColdStart(b *testing.B) {
+	stub, _ := stubAndBrowser(b)
+	for _, size := range []struct{ skills, servers int }{{0, 0}, {500, 20}} {
+		b.Run(fmt.Sprint(size.skills, " skills ", size.servers, " servers"), func(b *testing.B) {
+			tm := newTerminal(b, "when go\nsay Done.")
+			for i := range size.skills {
+				tm.write(filepath.Join(tm.home, "skills", fmt.Sprint("skill-", i), "SKILL.md"),
+					"---\ndescription: "+strings.Repeat("a long description ", 15)+"\n---\n"+strings.Repeat("A line of the body.\n", 400))
+			}
+			for i := range size.servers {
+				tm.run("mcp", "add", fmt.Sprint("server", i), "-e", "LOG="+b.TempDir()+"/log", "-e", fmt.Sprint("API_KEY=secret-value-", i), "--", stub, "stub", "30")
+			}
+			for b.Loop() {
+				b.StopTimer()
+				tm.run("host", "stop")
+				b.StartTimer()
+				tm.run("run", "go")
+			}
+		})
+	}
+}

@@ -103,20 +103,3 @@ say Done.`)
 		t.Error(allowed, stored)
 	}
 }
-
-// BenchmarkConnectors times a run of one request on a running host, with no server and with 20 of 30 tools each.
-func BenchmarkConnectors(b *testing.B) {
-	stub, _ := stubAndBrowser(b)
-	for _, servers := range []int{0, 20} {
-		b.Run(fmt.Sprint(servers), func(b *testing.B) {
-			tm := newTerminal(b, "when hello\nsay Hi.")
-			for i := range servers {
-				tm.run("mcp", "add", fmt.Sprint("server", i), "-e", "LOG="+b.TempDir()+"/log", "-e", fmt.Sprint("API_KEY=secret-value-", i), "--", stub, "stub", "30")
-			}
-			tm.run("run", "hello")
-			for b.Loop() {
-				tm.run("run", "hello")
-			}
-		})
-	}
-}
