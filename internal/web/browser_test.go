@@ -20,7 +20,7 @@ var bench = flag.Bool("page-bench", false, "run web/test/bench.ts in place of th
 // TestInChromium runs each web/test/NAME.ts, which drives bin/orkas, and plays the model's part from NAME.txt.
 func TestInChromium(t *testing.T) {
 	if *bench {
-		runSuite(t, "bench", nil)
+		runSuite(t, "bench", "../../web/test/page.txt")
 		return
 	}
 	paths, _ := filepath.Glob("../../web/test/*.txt")
@@ -28,16 +28,16 @@ func TestInChromium(t *testing.T) {
 		t.Fatal("there is no suite in web/test")
 	}
 	for _, path := range paths {
-		script, err := os.ReadFile(path)
-		if err != nil {
-			t.Fatal(err)
-		}
 		suite := strings.TrimSuffix(filepath.Base(path), ".txt")
-		t.Run(suite, func(t *testing.T) { runSuite(t, suite, script) })
+		t.Run(suite, func(t *testing.T) { runSuite(t, suite, path) })
 	}
 }
 
-func runSuite(t *testing.T, suite string, script []byte) {
+func runSuite(t *testing.T, suite, scriptPath string) {
+	script, err := os.ReadFile(scriptPath)
+	if err != nil {
+		t.Fatal(err)
+	}
 	model, err := scripted.Start(string(script))
 	if err != nil {
 		t.Fatal(err)

@@ -106,7 +106,7 @@ for (const scale of [1, 10]) {
     await timed('palette', () => Promise.all([page.waitForResponse(/api.search/), page.keyboard.insertText('French')]))
     await page.keyboard.press('Escape')
     await press(page, 'Settings')
-    for (const [screen, last] of [['Skills', 'skill-9'], ['Knowledge', 'passages'], ['Memory', `Likes dish ${5 * scale - 1}`]] as const) {
+    for (const [screen, last] of [['Skills', 'skill-0'], ['Knowledge', `${50 * scale + 1} files`], ['Memory', `Likes dish ${5 * scale - 1}`]] as const) {
       await timed(screen, () => page.locator('.tabs').getByText(screen).click().then(() => page.getByText(last).first().waitFor()))
     }
   })
