@@ -47,14 +47,14 @@ func connect(t *testing.T, a hub.Address, options ...nats.Option) *nats.Conn {
 
 const desktopLogin = `{user: desktop, password: secret}`
 
-func stock(t *testing.T, users string) (s *server.Server, url string, setUsers func(string) *server.Options) {
+func stock(t *testing.T) (s *server.Server, url string, setUsers func(string) *server.Options) {
 	setUsers = func(users string) *server.Options {
 		options := &server.Options{}
 		must(0, options.ProcessConfigString(fmt.Sprintf("listen: \"127.0.0.1:-1\"\nmax_payload: 4096\nauthorization {users: [%s]}", users)))
 		options.NoSigs = true
 		return options
 	}
-	s = must(server.NewServer(setUsers(users)))
+	s = must(server.NewServer(setUsers(desktopLogin)))
 	s.Start()
 	t.Cleanup(s.Shutdown)
 	return s, fmt.Sprint("nats://desktop:secret@", s.Addr()), setUsers
@@ -64,7 +64,7 @@ func TestPermissionsKeepANodeToItsOwnSubjects(t *testing.T) {
 	folder := hub.Folder(t.TempDir())
 	t.Cleanup(must(hub.Start(hub.Options{Folder: folder, Listen: "127.0.0.1:0"})).Close)
 	onHub := must(Add(desktop(t, must(folder.Address(must(folder.User(hub.Owner)))).URL()), "a", []string{"bäcker"}))
-	cluster, url, setUsers := stock(t, desktopLogin)
+	cluster, url, setUsers := stock(t)
 	onStock := must(Add(desktop(t, url), "a", []string{"bäcker"}))
 	must(0, cluster.ReloadOptions(setUsers(desktopLogin+"\n"+onStock.Login)))
 
@@ -104,7 +104,7 @@ type bench struct {
 const conversation = "conversation"
 
 func newBench(t *testing.T, past ...*events.Event) *bench {
-	_, url, _ := stock(t, desktopLogin)
+	_, url, _ := stock(t)
 	dir := desktop(t, url)
 	b := &bench{t: t, conn: connect(t, must(hub.ParseAddress(url))), nodes: map[string]Pairing{}, feed: feed{past: past}, proposals: make(chan speech, 100)}
 	for name, agent := range map[string]string{"a": "builder", "b": "builder", "c": "coder"} {
@@ -236,7 +236,7 @@ func TestTheBorderAdmitsOnlyAWorkersPart(t *testing.T) {
 }
 
 func TestWhatANodeIsAlwaysAllowedEndsWithIt(t *testing.T) {
-	_, url, _ := stock(t, desktopLogin)
+	_, url, _ := stock(t)
 	dir := desktop(t, url)
 	store := permissions.Open(dir)
 	for _, name := range []string{"a", "ab"} {
@@ -254,7 +254,7 @@ func TestWhatANodeIsAlwaysAllowedEndsWithIt(t *testing.T) {
 }
 
 func TestANodeHoldsOneAttemptAtATask(t *testing.T) {
-	_, url, _ := stock(t, desktopLogin)
+	_, url, _ := stock(t)
 	node := &Node{Pairing: Pairing{Address: must(hub.ParseAddress(url)), Name: "a", Agents: []string{"builder"}}, Slots: 4, Lost: func(error) {}}
 	s := must(node.Serve(t.Context(), nil, nil, zerolog.Nop()))
 	defer s.Close()
