@@ -2,13 +2,9 @@ package sandbox
 
 import (
 	"encoding/json"
-	"errors"
-	"fmt"
 	"os"
 	"os/signal"
 	"runtime"
-	"slices"
-	"strconv"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -37,10 +33,14 @@ func init() {
 type keeper struct {
 	mechanism Mechanism
 	platform
-	// cells belongs to serve.
-	cells map[int]*cell
-	// running holds the process id of each command, by its order.
+	// running holds the shell of each command, by its order.
 	running sync.Map
+
+	// starting is held while anything is started, and guards what follows.
+	starting sync.Mutex
+	cells    map[int]*cell
+	spare    *spare
+	started  int
 
 	reporting sync.Mutex
 	reports   *json.Encoder
@@ -52,9 +52,14 @@ type cell struct {
 	environ []string
 	// mark is what the platform knows the cell's processes by.
 	mark   string
-	orders chan order
+	work   chan func() error
 	done   chan error
 	closed chan struct{}
+}
+
+func (c *cell) onThread(work func() error) error {
+	c.work <- work
+	return <-c.done
 }
 
 func (k *keeper) keep() {
@@ -85,83 +90,64 @@ func (k *keeper) serve(orders *json.Decoder) {
 		if orders.Decode(&o) != nil {
 			return
 		}
-		switch c := k.cells[o.Cell]; {
-		case o.Open != nil:
-			k.answer(o.ID, k.open(o))
-		case o.Kill != 0:
-			go func() {
-				k.kill(o.Kill)
-				k.answer(o.ID, nil)
-			}()
-		case c == nil:
-			k.answer(o.ID, errTurnOver)
-		case o.Command != nil:
-			c.orders <- o
-			if err := <-c.done; err != nil {
-				k.answer(o.ID, err)
-			}
-		default:
-			delete(k.cells, o.Cell)
-			go func() {
-				k.killCell(c)
-				close(c.orders)
-				close(c.closed)
-				k.answer(o.ID, nil)
-			}()
+		k.obey(o)
+	}
+}
+
+func (k *keeper) obey(o order) {
+	k.starting.Lock()
+	defer k.starting.Unlock()
+	switch c := k.cells[o.Cell]; {
+	case o.Open != nil:
+		k.answer(o.ID, k.open(o))
+	case o.Kill != 0:
+		go func() {
+			k.kill(o.Kill)
+			k.answer(o.ID, nil)
+		}()
+	case c == nil:
+		k.answer(o.ID, errTurnOver)
+	case o.Command != nil:
+		sh, err := k.shellFor(c, o.Command.Line)
+		if err != nil {
+			k.answer(o.ID, err)
+			return
 		}
+		k.running.Store(o.ID, sh)
+		go k.attend(c, o, sh)
+	default:
+		delete(k.cells, o.Cell)
+		k.dismissSpare()
+		go func() {
+			k.killCell(c)
+			close(c.work)
+			close(c.closed)
+			k.answer(o.ID, nil)
+		}()
 	}
 }
 
 func (k *keeper) open(o order) error {
-	c := &cell{cellSpec: o.Open, orders: make(chan order), done: make(chan error), closed: make(chan struct{})}
+	c := &cell{cellSpec: o.Open, work: make(chan func() error), done: make(chan error), closed: make(chan struct{})}
 	k.layCaches(c.cellSpec)
 	c.environ = commandEnvironment(c.cellSpec)
 	go func() {
 		runtime.LockOSThread()
-		err := k.confineThread(c)
-		if c.done <- err; err != nil {
-			return
-		}
-		for o := range c.orders {
-			c.done <- k.start(c, o)
+		for work := range c.work {
+			c.done <- work()
 		}
 	}()
-	err := <-c.done
-	if err == nil {
-		k.cells[o.ID] = c
-	}
-	return err
-}
-
-// commandMark is in the environment of all that a command starts, and tells whose an orphan is.
-func commandMark(id int) string { return "ORKAS_COMMAND=" + strconv.Itoa(id) }
-
-func (k *keeper) start(c *cell, o order) error {
-	output, sink, err := os.Pipe()
-	if err != nil {
+	if err := c.onThread(func() error { return k.confineThread(c) }); err != nil {
+		close(c.work)
 		return err
 	}
-	defer sink.Close()
-	argv := []string{c.Bash, "-c", o.Command.Line}
-	if k.mechanism == Seatbelt {
-		argv = append([]string{seatbeltProgram, "-p", seatbeltProfile(c.cellSpec)}, argv...)
-	}
-	pid, exited, err := k.spawn(argv, append(slices.Clip(c.environ), commandMark(o.ID)), c.Workspace, sink)
-	if err != nil {
-		_ = output.Close()
-		if errors.Is(err, syscall.E2BIG) {
-			return errors.New("the command is too long: write it to a file and run that")
-		}
-		return fmt.Errorf("the command could not start in %s: %w", c.Workspace, err)
-	}
-	k.running.Store(o.ID, pid)
-	go k.attend(c, o, output, exited)
+	k.cells[o.ID] = c
 	return nil
 }
 
 // attend gathers a command's output and reports when its shell has exited, or
 // all of a job. What a foreground command left running may write on, to nobody.
-func (k *keeper) attend(c *cell, o order, output *os.File, exited <-chan int) {
+func (k *keeper) attend(c *cell, o order, sh shell) {
 	var timedOut atomic.Bool
 	if o.Command.Timeout > 0 {
 		defer time.AfterFunc(o.Command.Timeout, func() {
@@ -177,11 +163,11 @@ func (k *keeper) attend(c *cell, o order, output *os.File, exited <-chan int) {
 	drained := make(chan struct{})
 	go func() {
 		defer close(drained)
-		defer output.Close()
-		copyWithholding(text, output, o.Command.Withhold)
+		defer sh.output.Close()
+		copyWithholding(text, sh.output, o.Command.Withhold)
 	}()
 
-	code := <-exited
+	code := <-sh.exited
 polling:
 	for pause := time.Millisecond; text.job && k.inhabited(c); pause = min(2*pause, time.Second) {
 		select {
@@ -198,17 +184,20 @@ polling:
 			waiting = false
 		case <-time.After(lingerTime):
 			// On a busy machine the reader may not have had its turn yet.
-			waiting = text.size() == before && unread(output)
+			waiting = text.size() == before && unread(sh.output)
 		}
 	}
 	result := Result{ExitCode: code, TimedOut: timedOut.Load(), Quiet: childless()}
 	result.Output, result.Log = text.finish()
 	k.report(report{ID: o.ID, Result: result})
+	if !text.job {
+		k.readySpare(o.Cell)
+	}
 }
 
 func (k *keeper) kill(id int) {
-	if pid, ok := k.running.Load(id); ok {
-		k.killCommand(pid.(int), commandMark(id))
+	if sh, ok := k.running.Load(id); ok {
+		k.killCommand(sh.(shell).pid, sh.(shell).mark)
 	}
 }
 

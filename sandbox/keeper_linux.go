@@ -124,16 +124,11 @@ func (k *keeper) confineThread(c *cell) (err error) {
 	return restrictThread(c.cellSpec)
 }
 
-func (k *keeper) spawn(argv, environ []string, dir string, sink *os.File) (int, <-chan int, error) {
-	null, err := unix.Open(os.DevNull, unix.O_RDONLY|unix.O_CLOEXEC, 0)
-	if err != nil {
-		return 0, nil, err
-	}
-	defer unix.Close(null)
+func (k *keeper) spawn(argv, environ []string, dir string, input, sink *os.File) (int, <-chan int, error) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	pid, err := syscall.ForkExec(argv[0], append([]string{"bash"}, argv[1:]...), &syscall.ProcAttr{
-		Dir: dir, Env: environ, Files: []uintptr{uintptr(null), sink.Fd(), sink.Fd()},
+		Dir: dir, Env: environ, Files: []uintptr{input.Fd(), sink.Fd(), sink.Fd()},
 		Sys: &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL},
 	})
 	if err != nil {

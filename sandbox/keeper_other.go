@@ -40,10 +40,10 @@ func (k *keeper) confineThread(*cell) error { return nil }
 
 func (k *keeper) killCell(*cell) { k.killAll() }
 
-func (k *keeper) spawn(argv, environ []string, dir string, sink *os.File) (int, <-chan int, error) {
+func (k *keeper) spawn(argv, environ []string, dir string, input, sink *os.File) (int, <-chan int, error) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	cmd := &exec.Cmd{Path: argv[0], Args: argv, Env: environ, Dir: dir, Stdout: sink, Stderr: sink, SysProcAttr: detached()}
+	cmd := &exec.Cmd{Path: argv[0], Args: argv, Env: environ, Dir: dir, Stdin: input, Stdout: sink, Stderr: sink, SysProcAttr: detached()}
 	if err := cmd.Start(); err != nil {
 		return 0, nil, err
 	}
