@@ -11,7 +11,8 @@ var privateInHome = []string{
 	".orkas", ".config/orkas", ".ssh", ".gnupg", ".aws", ".azure", ".kube", ".docker", ".netrc",
 	".git-credentials", ".config/git/credentials", ".pypirc", ".cargo/credentials.toml", ".password-store",
 	".config/gcloud", ".config/gh", ".local/share/keyrings", "Library/Keychains",
-	".codex/auth.json", ".claude/.credentials.json", ".env", ".bash_history", ".zsh_history",
+	".cargo/credentials", ".gem/credentials", ".terraform.d/credentials.tfrc.json", ".vault-token", ".pgpass", ".my.cnf",
+	".local/share/opencode/auth.json", ".codex/auth.json", ".claude/.credentials.json", ".env", ".bash_history", ".zsh_history",
 }
 
 // startupInHome are the files that shells run at start, and where keys get exported.

@@ -83,7 +83,7 @@ func (s *sitting) furnish(ctx context.Context, features []feature, terminal *con
 		return err
 	}
 	s.terms.Budget, s.terms.MaxParallel, s.terms.Team = terminal.Budget, s.config.Team.MaxParallel, map[string]bool{}
-	s.terms.Redactor = secrets.NewRedactor(append(s.services.Secrets(), s.secrets...))
+	s.terms.Redactor = secrets.NewRedactor(slices.Concat(s.services.Secrets(), s.secrets, secrets.OfBuildTools(s.environ.UserHome())))
 	for _, member := range s.team {
 		s.terms.Team[member.Name] = member.Interactive
 	}
