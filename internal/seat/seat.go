@@ -130,7 +130,7 @@ func (s *Seat) apply(e *events.Event) {
 // incarnation or when cancel is called, and its outcome is then dropped.
 func (s *Seat) Go(work func(ctx context.Context) (then func())) (cancel func()) {
 	ctx, cancel := context.WithCancel(s.life)
-	go func() {
+	Dispatcher{}.Schedule(func() {
 		var then func()
 		defer func() {
 			if reason := recover(); reason != nil {
@@ -143,7 +143,7 @@ func (s *Seat) Go(work func(ctx context.Context) (then func())) (cancel func()) 
 			})
 		}()
 		then = work(ctx)
-	}()
+	})
 	return cancel
 }
 
