@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"net/http/cookiejar"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -27,7 +28,7 @@ func prose(rng *rand.Rand, words int) string {
 // furnished returns a terminal whose home has some of everything, and scale times as much. Its latest turn changed files.
 func furnished(b *testing.B, scale int) *terminal {
 	rng := rand.New(rand.NewPCG(7, 7))
-	tm := newTerminal(b, readsJob(30*scale)+fmt.Sprintf("when change them\ncall bash {\"command\":\"for n in $(seq %d); do echo more >> $n.txt; done\"}\nthen\nsay Changed.\n", 30*scale))
+	tm := newTerminal(b, readsJob(30*scale)+fmt.Sprintf("when Say OK\nsay OK\nwhen change them\ncall bash {\"command\":\"for n in $(seq %d); do echo more >> $n.txt; done\"}\nthen\nsay Changed.\n", 30*scale))
 	library, repository := b.TempDir(), b.TempDir()
 	for n := range 100 * scale {
 		tm.write(filepath.Join(library, fmt.Sprint(n%20), fmt.Sprint(n, ".md")), prose(rng, 1000))
@@ -51,6 +52,11 @@ func furnished(b *testing.B, scale int) *terminal {
 	if key.Stdin = strings.NewReader(testKey); key.Run() != nil {
 		b.Fatal("the key was not stored")
 	}
+	stub, _ := stubAndBrowser(b)
+	for n := range 2 * scale {
+		tm.run("mcp", "add", fmt.Sprint("server", n), "-e", "LOG="+os.DevNull, "--", stub, "stub", "plain")
+		tm.run("grant", "add", b.TempDir())
+	}
 	for n := range 5 * scale {
 		agent := fmt.Sprint("agent", n)
 		tm.run("agent", "add", agent, "--description", prose(rng, 20))
@@ -61,28 +67,52 @@ func furnished(b *testing.B, scale int) *terminal {
 	return tm
 }
 
-// signIn returns a function that gets a path of the page's API.
-func (tm *terminal) signIn() func(b *testing.B, path string) {
+// during makes the terminal's failures those of a sub-benchmark, until the returned function is called.
+func (tm *terminal) during(b *testing.B) (end func()) {
+	outer := tm.t
+	tm.t = b
+	return func() { tm.t = outer }
+}
+
+// pageAPI is a browser that has signed in to `orkas ui`.
+type pageAPI struct {
+	browser        *http.Client
+	origin, secret string
+}
+
+func (tm *terminal) signIn() pageAPI {
 	link, _ := tm.start("ui", "--no-open").stdout.ReadString('\n')
 	jar, _ := cookiejar.New(nil)
-	browser, secret := http.Client{Jar: jar}, ""
-	get := func(tb testing.TB, address string) []byte {
-		request, _ := http.NewRequest(http.MethodGet, address, nil)
-		request.Header.Set("Orkas-Secret", secret)
-		response, err := browser.Do(request)
-		if err != nil {
-			tb.Fatal(err)
-		}
-		defer response.Body.Close()
-		body, err := io.ReadAll(response.Body)
-		if err != nil || response.StatusCode != http.StatusOK {
-			tb.Fatalf("%s: %s, %v", address, body, err)
-		}
-		return body
+	a := pageAPI{browser: &http.Client{Jar: jar}}
+	a.origin, _, _ = strings.Cut(link, "/?")
+	shell := a.open(tm.t, http.MethodGet, strings.TrimSpace(link), "")
+	defer shell.Close()
+	html, _ := io.ReadAll(shell)
+	a.secret = string(regexp.MustCompile(`orkas-secret" content="(\w+)`).FindSubmatch(html)[1])
+	return a
+}
+
+func (a pageAPI) open(tb testing.TB, method, address, body string) io.ReadCloser {
+	request, _ := http.NewRequest(method, address, strings.NewReader(body))
+	request.Header.Set("Orkas-Secret", a.secret)
+	response, err := a.browser.Do(request)
+	if err != nil {
+		tb.Fatal(err)
+	} else if response.StatusCode >= http.StatusMultipleChoices {
+		problem, _ := io.ReadAll(response.Body)
+		tb.Fatalf("%s: %s", address, problem)
 	}
-	secret = string(regexp.MustCompile(`orkas-secret" content="(\w+)`).FindSubmatch(get(tm.t, strings.TrimSpace(link)))[1])
-	origin, _, _ := strings.Cut(link, "/?")
-	return func(b *testing.B, path string) { get(b, origin+"/api/"+path) }
+	return response.Body
+}
+
+// call makes a request that is written as "METHOD path body", and reads its answer.
+func (a pageAPI) call(b *testing.B, request string) {
+	parts := strings.SplitN(request+" ", " ", 3)
+	answer := a.open(b, parts[0], a.origin+"/api/"+parts[1], strings.TrimSpace(parts[2]))
+	defer answer.Close()
+	if _, err := io.Copy(io.Discard, answer); err != nil {
+		b.Fatal(err)
+	}
 }
 
 // BenchmarkWide times the commands and the page's API in a home of a usual size, and in one of ten times that.
@@ -93,24 +123,31 @@ func BenchmarkWide(b *testing.B) {
 			id := regexp.MustCompile(`"id":"(\w+)`).FindStringSubmatch(tm.run("status", "--json"))[1]
 			exported := filepath.Join(b.TempDir(), "export")
 			tm.write(exported, tm.run("export"))
-			get := tm.signIn()
-			for _, path := range []string{
-				"settings", "models", "conversations/ID", "conversations/ID?until=50&as=commander", "conversations/ID/changes", "conversations/ID/export",
-				"search?q=w1+w2f", "knowledge", "knowledge/search?q=w1+w2f", "skills", "trust", "packages", "marketplaces/items?search=w1",
-				"memory", "memory/search?q=w1", "evolution", "schedules", "external",
+			api := tm.signIn()
+			for _, requests := range []string{
+				"GET settings", "GET models", "GET folders?path=/", "GET conversations/ID", "GET conversations/ID?until=50&as=commander",
+				"GET conversations/ID/events/50", "GET conversations/ID/changes", "GET conversations/ID/export", "GET conversations/ID/text?path=1.txt",
+				"GET search?q=w1+w2f", "GET knowledge", "GET knowledge/search?q=w1+w2f", "GET skills", "GET trust", "GET packages", "GET marketplaces/items?search=w1",
+				"GET connectors", "GET permissions", "GET memory", "GET memory/search?q=w1", "GET memory/export", "GET evolution", "GET schedules", "GET external",
+				"GET phones", "GET nodes", "GET sync", "POST conversations/ID/seen {}", `POST conversations/ID/rename {"text":"Other"}`,
+				`POST conversations/ID/undo {"turn":2,"confirmed":true};POST conversations/ID/undo {"turn":2,"redo":true}`,
 			} {
-				b.Run("GET "+strings.ReplaceAll(path, "/", " "), func(b *testing.B) {
+				b.Run(strings.ReplaceAll(requests, "/", " "), func(b *testing.B) {
 					for b.Loop() {
-						get(b, strings.Replace(path, "ID", id, 1))
+						for request := range strings.SplitSeq(requests, ";") {
+							api.call(b, strings.Replace(request, "ID", id, 1))
+						}
 					}
 				})
 			}
 			for _, lines := range []string{
 				"list --json", "status", "replay", "replay --json", "export", "import FILE", "diff", "undo --all; undo --redo", "search w1 w2f", "kb search w1 w2f", "kb update",
 				"skill list", "skill search w1", "trust --show", "pkg update", "market search w1", "agent list", "memory list", "memory search w1",
-				"evolution status", "schedule list", "run --continue hello", "run hello", "fork ID; delete OUTPUT", "backup NEW",
+				"evolution status", "schedule list", "mcp list", "mcp call server0 echo {}", "external list", "grant list", "key list", "models", "doctor",
+				"rename ID Other", "run --continue hello", "run hello", "fork ID; delete OUTPUT", "backup NEW",
 			} {
 				b.Run(lines, func(b *testing.B) {
+					defer tm.during(b)()
 					output := ""
 					for b.Loop() {
 						for line := range strings.SplitSeq(lines, ";") {

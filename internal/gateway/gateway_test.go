@@ -35,7 +35,7 @@ const picture = "\x89PNG\r\n\x1a\n"
 
 // world is a hub with TLS, a desktop that has logged in to it, and a provider that writes as much as it is allowed to.
 type world struct {
-	*testing.T
+	testing.TB
 	gateway *Gateway
 	user    hub.User
 	desktop *config.Services
@@ -50,10 +50,10 @@ func must[Value any](value Value, err error) Value {
 	return value
 }
 
-func newWorld(t *testing.T, quota Amount) *world {
+func newWorld(t testing.TB, quota Amount) *world {
 	t.Setenv("XDG_CONFIG_HOME", t.TempDir())
 	t.Setenv("DBUS_SESSION_BUS_ADDRESS", "")
-	w, folder, operator, desktop := &world{T: t}, hub.Folder(t.TempDir()), t.TempDir(), home.Home(t.TempDir())
+	w, folder, operator, desktop := &world{TB: t}, hub.Folder(t.TempDir()), t.TempDir(), home.Home(t.TempDir())
 	provider := httptest.NewServer(http.HandlerFunc(w.provide))
 	t.Cleanup(provider.Close)
 	w.check(os.WriteFile(filepath.Join(operator, "config.toml"), fmt.Appendf(nil,
@@ -235,5 +235,19 @@ func TestAQuotaRenewsEachMonth(t *testing.T) {
 func TestOnlyLoopbackDoesWithoutTLS(t *testing.T) {
 	if private("http://hub.test/v1", true) || private("http://127.0.0.1:1/v1", false) || !private("http://[::1]:1/v1", true) || !private("https://hub.test/v1", false) {
 		t.Error("the wrong endpoint passes")
+	}
+}
+
+// BenchmarkRequest times a request through the gateway, its books included, to a provider that answers at once.
+func BenchmarkRequest(b *testing.B) {
+	for _, kilobytes := range []int{2, 20} {
+		b.Run(fmt.Sprint(kilobytes, " KB"), func(b *testing.B) {
+			w, message := newWorld(b, Amount{Tokens: 1 << 40}), providers.Message{Text: strings.Repeat("word ", kilobytes*200)}
+			for b.Loop() {
+				if _, fault := w.ask(b.Context(), message, func() {}); fault != nil {
+					b.Fatal(fault)
+				}
+			}
+		})
 	}
 }
