@@ -7,6 +7,7 @@ import { join } from 'node:path'
 import { text } from 'node:stream/consumers'
 import { test } from 'node:test'
 import { setTimeout } from 'node:timers/promises'
+import type { Request } from 'playwright-core'
 import { press, said, say, settings, start } from './harness'
 
 function spread(times: number[]) {
@@ -95,7 +96,11 @@ for (const scale of [1, 10]) {
       writeFileSync(join(workspace, `${n}.md`), `Note ${n} is about French. `.repeat(100))
     }
     orkas('kb', 'add', '.')
-    for (let n = 0; n < 5 * scale; n++) orkas('memory', 'add', `Likes dish ${n}`)
+    for (let n = 0; n < 5 * scale; n++) {
+      orkas('memory', 'add', `Likes dish ${n}`)
+      orkas('agent', 'add', `cook${n}`, '--description', `Cooks dish ${n}`)
+      orkas('schedule', 'add', '@yearly', `Cook dish ${n}`, '--name', `dish${n}`)
+    }
     const timed = async (name: string, work: () => Promise<unknown>) => {
       const began = performance.now()
       await work()
@@ -106,8 +111,19 @@ for (const scale of [1, 10]) {
     await timed('palette', () => Promise.all([page.waitForResponse(/api.search/), page.keyboard.insertText('French')]))
     await page.keyboard.press('Escape')
     await press(page, 'Settings')
-    for (const [screen, last] of [['Skills', 'skill-0'], ['Knowledge', `${50 * scale + 1} files`], ['Memory', `Likes dish ${5 * scale - 1}`]] as const) {
-      await timed(screen, () => page.locator('.tabs').getByText(screen).click().then(() => page.getByText(last).first().waitFor()))
+    const pending = new Set<Request>(), painted = () => page.evaluate(() => new Promise(done => requestAnimationFrame(() => window.setTimeout(done))))
+    page.on('request', request => pending.add(request))
+    page.on('requestfinished', request => pending.delete(request)).on('requestfailed', request => pending.delete(request))
+    await page.locator('.tabs').waitFor()
+    for (const tab of await page.locator('.tabs button').all()) {
+      await timed(await tab.innerText(), async () => {
+        await tab.dispatchEvent('click')
+        for (let waiting = true; waiting || pending.size;) {
+          await painted()
+          waiting = pending.size > 0
+          await painted()
+        }
+      })
     }
   })
 }
