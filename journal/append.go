@@ -29,40 +29,51 @@ func (j *Journal) write(sealed []events.Sealed, card *Card, afresh bool) error {
 	if err := j.checkSequence(sealed, afresh); err != nil {
 		return err
 	}
-
 	j.writing.RLock()
 	defer j.writing.RUnlock()
-	batch := j.db.NewBatch()
-	var err error
-	if afresh {
-		for _, keys := range []*pebble.IterOptions{under(eventsOf(first.Conversation)), under(blobKey(first.Conversation, ""))} {
-			err = errors.Join(err, batch.DeleteRange(keys.LowerBound, keys.UpperBound, nil))
-		}
-	}
-	for _, s := range sealed {
-		if s.Blob != nil {
-			err = errors.Join(err, batch.Set(blobKey(first.Conversation, s.Event.Blob), s.Blob, nil))
-		}
-		err = errors.Join(err, batch.Set(eventKey(first.Conversation, s.Event.Seq), s.JSON, nil))
-	}
-	if j.tracking.Load() {
-		err = errors.Join(err, batch.Set(noteKey(Touched+first.Conversation), nil, nil))
-	}
 	if card != nil {
 		j.cards.RLock()
 		defer j.cards.RUnlock()
-		err = errors.Join(err, j.putCard(batch, card))
 	}
-	if err != nil {
-		return errors.Join(err, batch.Close())
+	err := j.commit(pebble.Sync, func(batch *pebble.Batch) (err error) {
+		if afresh {
+			err = dropContent(batch, first.Conversation)
+		}
+		for _, s := range sealed {
+			if s.Blob != nil {
+				err = errors.Join(err, batch.Set(blobKey(first.Conversation, s.Event.Blob), s.Blob, nil))
+			}
+			err = errors.Join(err, batch.Set(eventKey(first.Conversation, s.Event.Seq), s.JSON, nil))
+		}
+		if j.tracking.Load() {
+			err = errors.Join(err, batch.Set(noteKey(Touched+first.Conversation), nil, nil))
+		}
+		if card != nil {
+			err = errors.Join(err, j.putCard(batch, card))
+		}
+		if err == nil {
+			j.unsynced.Store(first.Conversation, first.Seq)
+		}
+		return err
+	})
+	if err == nil {
+		j.unsynced.Delete(first.Conversation)
 	}
+	return err
+}
 
-	j.unsynced.Store(first.Conversation, first.Seq)
-	if err := guard(func() error { return batch.Commit(pebble.Sync) }); err != nil {
+// commit writes the batch that fill makes. If the write fails, so does the journal.
+func (j *Journal) commit(options *pebble.WriteOptions, fill func(*pebble.Batch) error) error {
+	if err := j.Writable(); err != nil {
+		return err
+	}
+	batch := j.db.NewBatch()
+	if err := fill(batch); err != nil {
+		return errors.Join(err, batch.Close())
+	} else if err := guard(func() error { return batch.Commit(options) }); err != nil {
 		j.fail(j.explain("write", err))
 		return j.Writable()
 	}
-	j.unsynced.Delete(first.Conversation)
 	return batch.Close()
 }
 

@@ -11,38 +11,73 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 )
 
-// Delete removes a conversation's events, blobs and card, and leaves none of their bytes in the journal's files.
+// Delete is Drop and then Scrub.
 func (j *Journal) Delete(conversation string) error {
-	if err := j.Writable(); err != nil {
+	if err := j.Drop(conversation); err != nil {
 		return err
 	}
-	ranges := []*pebble.IterOptions{under(eventsOf(conversation)), under(blobKey(conversation, ""))}
-	err := guard(func() error { return j.erase(conversation, ranges) })
-	for _, prefix := range []string{cardPrefix, recencyPrefix, workspacePrefix} {
-		ranges = append(ranges, under([]byte(prefix)))
+	return j.Scrub()
+}
+
+// Drop durably removes a conversation's events, blobs and card. Their bytes stay in the journal's files until Scrub.
+func (j *Journal) Drop(conversation string) error {
+	j.scrubbing.Lock()
+	defer j.scrubbing.Unlock()
+	j.writing.RLock()
+	defer j.writing.RUnlock()
+	j.cards.RLock()
+	defer j.cards.RUnlock()
+	return j.commit(pebble.Sync, func(batch *pebble.Batch) error {
+		return errors.Join(dropContent(batch, conversation), j.unlistCard(batch, conversation),
+			batch.Delete(cardKey(conversation), nil), batch.Set(droppedKey(conversation), nil, nil))
+	})
+}
+
+func dropContent(batch *pebble.Batch, conversation string) (err error) {
+	for _, keys := range contentOf(conversation) {
+		err = errors.Join(err, batch.DeleteRange(keys.LowerBound, keys.UpperBound, nil))
 	}
+	return err
+}
+
+// Scrub rewrites the journal's files without the conversations that have been dropped, before a crash too.
+// It costs about as much for many as for one, and next to nothing for none.
+func (j *Journal) Scrub() error {
+	j.scrubbing.Lock()
+	defer j.scrubbing.Unlock()
+	dropped, err := j.names([]byte(droppedPrefix))
+	if err != nil || len(dropped) == 0 {
+		return err
+	} else if err := j.Writable(); err != nil {
+		return err
+	}
+	ranges := []*pebble.IterOptions{under([]byte(cardPrefix)), under([]byte(recencyPrefix)), under([]byte(workspacePrefix))}
+	for _, conversation := range dropped {
+		ranges = append(ranges, contentOf(conversation)...)
+	}
+	err = guard(j.retireLogs)
 	for _, keys := range ranges {
 		if err == nil {
 			err = j.db.Compact(context.Background(), keys.LowerBound, keys.UpperBound, false)
 		}
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	j.writing.RLock()
+	defer j.writing.RUnlock()
+	return j.commit(pebble.NoSync, func(batch *pebble.Batch) (err error) {
+		for _, conversation := range dropped {
+			err = errors.Join(err, batch.Delete(droppedKey(conversation), nil))
+		}
+		return err
+	})
 }
 
-// erase holds back every other write, so that no log comes into use while old ones are wiped.
-func (j *Journal) erase(conversation string, ranges []*pebble.IterOptions) error {
+// retireLogs holds back every other write, so that no log comes into use while old ones are wiped.
+func (j *Journal) retireLogs() (err error) {
 	j.writing.Lock()
 	defer j.writing.Unlock()
-	j.cards.RLock()
-	batch := j.db.NewBatch()
-	err := errors.Join(j.unlistCard(batch, conversation), batch.Delete(cardKey(conversation), nil))
-	for _, keys := range ranges {
-		err = errors.Join(err, batch.DeleteRange(keys.LowerBound, keys.UpperBound, nil))
-	}
-	if err == nil {
-		err = batch.Commit(pebble.Sync)
-	}
-	j.cards.RUnlock()
 	// Pebble writes over old logs without clearing them, so the one that the first flush takes up may hold old bytes too.
 	for range 2 {
 		if err == nil {
@@ -52,7 +87,7 @@ func (j *Journal) erase(conversation string, ranges []*pebble.IterOptions) error
 			err = j.wipeOldLogs()
 		}
 	}
-	return errors.Join(err, batch.Close())
+	return err
 }
 
 func (j *Journal) wipeOldLogs() error {

@@ -1,8 +1,13 @@
 package journal
 
 import (
+	"bytes"
+	"encoding/base64"
 	"errors"
 	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -135,6 +140,72 @@ func TestCardsAreListedOnceNewestFirst(t *testing.T) {
 	got := strings.Join([]string{ids(j.Recent("", 0)), ids(j.Recent("", 1)), ids(j.Recent("/x", 0)), ids(j.Recent("/x/y", 0)), ids(j.Matching("a", 0))}, "| ")
 	if want := "aa c ab | aa | ab | aa c | ab aa "; got != want {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+// filesWith lists the journal's files that hold text.
+func filesWith(t testing.TB, dir, text string) (names []string) {
+	entries, err := os.ReadDir(dir)
+	must(t, err)
+	for _, entry := range entries {
+		if content, _ := os.ReadFile(filepath.Join(dir, entry.Name())); bytes.Contains(content, []byte(text)) {
+			names = append(names, entry.Name())
+		}
+	}
+	return names
+}
+
+// fill gives each of some conversations a text that is too random to be compressed.
+func fill(t testing.TB, j *Journal, conversations, size int) (texts []string) {
+	random := rand.NewChaCha8([32]byte{})
+	for i := range conversations {
+		id, content := fmt.Sprint(i), make([]byte, size*3/4)
+		_, _ = random.Read(content)
+		texts = append(texts, base64.StdEncoding.EncodeToString(content))
+		must(t, j.Append(message(id, 1, texts[i]), &Card{ID: id, Title: texts[i][:40]}))
+	}
+	return texts
+}
+
+func TestOneScrubErasesAllThatWasDroppedBeforeARestart(t *testing.T) {
+	dir := t.TempDir()
+	j, err := Open(vfs.Default, dir, zerolog.Nop())
+	must(t, err)
+	texts := fill(t, j, 60, 100_000)
+	for i := 1; i < len(texts); i += 2 {
+		must(t, j.Drop(fmt.Sprint(i)))
+	}
+	must(t, j.Close())
+
+	j = open(t, vfs.Default, dir)
+	must(t, j.Scrub())
+	flushes := j.db.Metrics().Flush.Count
+	must(t, j.Scrub())
+	if flushes > 4 || j.db.Metrics().Flush.Count != flushes {
+		t.Errorf("%d flushes for one scrub, and %d after another", flushes, j.db.Metrics().Flush.Count)
+	}
+	j.db.TestOnlyWaitForCleaning()
+	for i, text := range texts {
+		head, _ := j.Head(fmt.Sprint(i))
+		if files, kept := filesWith(t, dir, text[10:30]), i%2 == 0; (len(files) > 0) != kept || (head > 0) != kept {
+			t.Errorf("conversation %d has %d events, and its text is in %v", i, head, files)
+		}
+	}
+}
+
+func TestADeletionThatCannotBeWrittenFailsTheJournal(t *testing.T) {
+	var broken atomic.Bool
+	j, err := Open(errorfs.Wrap(vfs.NewMem(), errorfs.InjectorFunc(func(op errorfs.Op) error {
+		if broken.Load() && op.Kind == errorfs.OpFileSyncData {
+			return errorfs.ErrInjected
+		}
+		return nil
+	})), "j", zerolog.Nop())
+	must(t, err)
+	fill(t, j, 1, 100)
+	broken.Store(true)
+	if err := j.Delete("0"); err == nil || j.Failure() == nil || !j.cards.TryLock() {
+		t.Errorf("the deletion says %v, and the journal %v", err, j.Failure())
 	}
 }
 

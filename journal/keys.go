@@ -13,6 +13,7 @@ const (
 	eventPrefix     = "e/"
 	blobPrefix      = "b/"
 	cardPrefix      = "c/"
+	droppedPrefix   = "d/"
 	recencyPrefix   = "r/"
 	workspacePrefix = "w/"
 )
@@ -28,6 +29,13 @@ func seqOf(key []byte) uint64 { return binary.BigEndian.Uint64(key[len(key)-8:])
 func blobKey(conversation, hash string) []byte {
 	return []byte(blobPrefix + conversation + "/" + hash)
 }
+
+// contentOf bounds a conversation's events, and its blobs.
+func contentOf(conversation string) []*pebble.IterOptions {
+	return []*pebble.IterOptions{under(eventsOf(conversation)), under(blobKey(conversation, ""))}
+}
+
+func droppedKey(conversation string) []byte { return []byte(droppedPrefix + conversation) }
 
 func cardKey(conversation string) []byte { return []byte(cardPrefix + conversation) }
 

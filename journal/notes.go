@@ -25,15 +25,16 @@ func (j *Journal) Settle(conversation string, head uint64) error {
 	if now, err := j.Head(conversation); err != nil || now != head {
 		return err
 	}
-	return j.writeNotes(pebble.NoSync, func(batch *pebble.Batch) error { return batch.Delete(noteKey(Touched+conversation), nil) })
+	return j.commit(pebble.NoSync, func(batch *pebble.Batch) error { return batch.Delete(noteKey(Touched+conversation), nil) })
 }
 
 // Note returns a note, or ErrNotFound.
 func (j *Journal) Note(name string) ([]byte, error) { return j.get(noteKey(name)) }
 
 // NoteNames returns, in order, the rest of each note's name that starts with prefix.
-func (j *Journal) NoteNames(prefix string) (names []string, err error) {
-	start := noteKey(prefix)
+func (j *Journal) NoteNames(prefix string) ([]string, error) { return j.names(noteKey(prefix)) }
+
+func (j *Journal) names(start []byte) (names []string, err error) {
 	iter, err := j.db.NewIter(under(start))
 	if err != nil {
 		return nil, err
@@ -48,7 +49,7 @@ func (j *Journal) NoteNames(prefix string) (names []string, err error) {
 func (j *Journal) SetNotes(notes map[string][]byte, dropped ...string) error {
 	j.writing.RLock()
 	defer j.writing.RUnlock()
-	return j.writeNotes(pebble.Sync, func(batch *pebble.Batch) (err error) {
+	return j.commit(pebble.Sync, func(batch *pebble.Batch) (err error) {
 		for _, prefix := range dropped {
 			keys := under(noteKey(prefix))
 			err = errors.Join(err, batch.DeleteRange(keys.LowerBound, keys.UpperBound, nil))
@@ -58,15 +59,4 @@ func (j *Journal) SetNotes(notes map[string][]byte, dropped ...string) error {
 		}
 		return err
 	})
-}
-
-func (j *Journal) writeNotes(options *pebble.WriteOptions, fill func(*pebble.Batch) error) error {
-	batch := j.db.NewBatch()
-	if err := errors.Join(j.Writable(), fill(batch)); err != nil {
-		return errors.Join(err, batch.Close())
-	} else if err := guard(func() error { return batch.Commit(options) }); err != nil {
-		j.fail(j.explain("write", err))
-		return j.Writable()
-	}
-	return batch.Close()
 }

@@ -95,6 +95,9 @@ func start(options Options, fs vfs.FS, dir string) (_ *Host, err error) {
 	h.shells, h.undo = sandbox.NewShells(h.Home.Scratch()), undo.Open(h.Home.Undo())
 	err = errors.Join(h.startBus(), <-opened)
 	if err == nil {
+		if err := h.journal.Scrub(); err != nil { // a crash may have cut a deletion short
+			h.Log.Warn().Err(err).Msg("deleted conversations are still in the journal's files")
+		}
 		h.startActors()
 		h.features = h.allFeatures()
 		err = errors.Join(h.serveControl(), h.startFeatures())
