@@ -28,6 +28,8 @@ type Card struct {
 	// Asking is set while something waits for the user, and Waiting if the turn was put aside for that.
 	Asking  bool `json:"asking,omitempty"`
 	Waiting bool `json:"waiting,omitempty"`
+	// Scheduled is set for a schedule's run in which the user has not written.
+	Scheduled bool `json:"scheduled,omitempty"`
 	// Foreign is set while the latest turn is one that came by a fork or an import, and so has been granted nothing.
 	Foreign bool `json:"foreign,omitempty"`
 	// Mirror is set, with Foreign, if it came by sync. Workspace is then the last that the conversation had on this device, if any.
@@ -40,15 +42,22 @@ type Card struct {
 // Recent returns up to limit cards, newest first: those of one workspace, or
 // of all if it is empty. A limit of 0 means every one.
 func (j *Journal) Recent(workspace string, limit int) ([]Card, error) {
-	return j.readCards(recencyIndex(workspace), limit)
+	return j.readCards(recencyIndex(workspace), limit, anyCard)
+}
+
+// RecentOwn is Recent without the runs of schedules. A fork or an import of one is the user's own.
+func (j *Journal) RecentOwn(workspace string, limit int) ([]Card, error) {
+	return j.readCards(recencyIndex(workspace), limit, func(card *Card) bool { return !card.Scheduled || card.Foreign })
 }
 
 // Matching returns up to limit cards whose ids start with prefix.
 func (j *Journal) Matching(prefix string, limit int) ([]Card, error) {
-	return j.readCards(cardKey(prefix), limit)
+	return j.readCards(cardKey(prefix), limit, anyCard)
 }
 
-func (j *Journal) readCards(prefix []byte, limit int) ([]Card, error) {
+func anyCard(*Card) bool { return true }
+
+func (j *Journal) readCards(prefix []byte, limit int, wanted func(*Card) bool) ([]Card, error) {
 	j.cards.Lock()
 	iter, err := j.db.NewIter(under(prefix))
 	j.cards.Unlock()
@@ -60,8 +69,9 @@ func (j *Journal) readCards(prefix []byte, limit int) ([]Card, error) {
 		var card Card
 		if err := json.Unmarshal(iter.Value(), &card); err != nil {
 			return nil, errors.Join(fmt.Errorf("read the list of conversations: %w", err), iter.Close())
+		} else if wanted(&card) {
+			cards = append(cards, card)
 		}
-		cards = append(cards, card)
 	}
 	return cards, iter.Close()
 }

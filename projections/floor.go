@@ -21,6 +21,8 @@ type Floor struct {
 	// Request is the start of what the user has asked of the commander in this turn.
 	Request     string
 	Attachments []string
+	// Scheduled is set while the last word to the team was a schedule's prompt, and not the user's own.
+	Scheduled bool
 
 	// Awake is set while the commander has something to answer. LastInput is the
 	// newest message to it, and Seen the newest that a reply has taken into account.
@@ -63,7 +65,9 @@ func (f *Floor) Apply(e *events.Event) {
 	case events.FloorMoved:
 		f.Holder, f.HolderTask = cmp.Or(e.Recipient(), events.Commander), e.Task
 	case events.Message:
-		f.Attachments = append(f.Attachments, e.Data.Attachments...)
+		if f.Attachments = append(f.Attachments, e.Data.Attachments...); e.From == events.User {
+			f.Scheduled = e.Data.Automatic
+		}
 	case events.ToolCall:
 		f.Wrote = f.Wrote || e.Data.Writes
 	case events.BudgetSpent:

@@ -170,7 +170,7 @@ func Card(conversation string, state *projections.State) *journal.Card {
 	return &journal.Card{
 		ID: conversation, Title: state.Title, Workspace: floor.Workspace, Model: floor.Model, Updated: state.Updated,
 		Turn: floor.Turn, TurnSeq: floor.TurnSeq, Unfinished: floor.Unfinished, Interrupted: floor.Interruption != "",
-		Asking: len(state.Asks.Open) > 0, Waiting: floor.Waiting, Budget: floor.Budget,
+		Asking: len(state.Asks.Open) > 0, Waiting: floor.Waiting, Scheduled: floor.Scheduled, Budget: floor.Budget,
 	}
 }
 

@@ -32,7 +32,7 @@ func (c *Chair) fromUser(draft events.Event) error {
 	case c.Running() && floor.Closing != nil && (draft.Kind == events.Message || draft.Kind == events.Retry) && len(c.State.Asks.Open) == 0:
 		return errRetry
 	case draft.Kind == events.Message:
-		e.To, e.Task, e.Data = draft.To, draft.Task, events.Data{Text: draft.Data.Text, Attachments: draft.Data.Attachments, Answers: draft.Data.Answers}
+		e.To, e.Task, e.Data = draft.To, draft.Task, events.Data{Text: draft.Data.Text, Attachments: draft.Data.Attachments, Answers: draft.Data.Answers, Automatic: draft.Data.Automatic}
 		return c.hear(e)
 	case draft.Kind == events.Retry && task != nil:
 		return c.retry(e, task)

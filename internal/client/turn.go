@@ -38,6 +38,8 @@ type Message struct {
 	Text  string
 	Agent string
 	Task  int
+	// Scheduled marks a schedule's prompt.
+	Scheduled bool
 }
 
 // Turn returns a conversation's latest turn, whatever its state. An empty listing is a new conversation.
@@ -57,7 +59,7 @@ func (t *Turn) Send(ctx context.Context, message Message) error {
 	if len(message.Text) > MaxMessageBytes {
 		return fmt.Errorf("the message is larger than %d MiB: put the text in a file in the workspace, and name that", MaxMessageBytes>>20)
 	}
-	draft := events.Event{Kind: events.Message, Task: message.Task, Data: events.Data{Text: message.Text, Attachments: t.terminal.Attachments}}
+	draft := events.Event{Kind: events.Message, Task: message.Task, Data: events.Data{Text: message.Text, Attachments: t.terminal.Attachments, Automatic: message.Scheduled}}
 	if message.Agent != "" {
 		draft.To = []string{message.Agent}
 	}

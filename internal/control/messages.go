@@ -76,6 +76,8 @@ type Query struct {
 	ID        string `json:"id"`
 	Workspace string `json:"workspace"`
 	Limit     int    `json:"limit"`
+	// Own passes over the runs of schedules, where there is no ID.
+	Own bool `json:"own,omitempty"`
 }
 
 // State is what a conversation is doing.

@@ -20,9 +20,12 @@ func (h *Host) list(query control.Query) ([]control.Listing, error) {
 	hadRoom := h.rooms.ids()
 	var cards []journal.Card
 	var err error
-	if query.ID != "" {
+	switch {
+	case query.ID != "":
 		cards, err = h.journal.Matching(strings.ToLower(query.ID), query.Limit)
-	} else {
+	case query.Own:
+		cards, err = h.journal.RecentOwn(query.Workspace, query.Limit)
+	default:
 		cards, err = h.journal.Recent(query.Workspace, query.Limit)
 	}
 	listings := make([]control.Listing, len(cards))
@@ -51,6 +54,8 @@ func (h *Host) find(query control.Query) (control.Listing, error) {
 	switch {
 	case err != nil:
 		return control.Listing{}, err
+	case len(found) == 0 && query.ID == "" && query.Own:
+		return control.Listing{}, fmt.Errorf("there is no conversation in %s yet that you began: `orkas run PROMPT` starts one, and `orkas list` shows scheduled runs and those of other folders", query.Workspace)
 	case len(found) == 0 && query.ID == "":
 		return control.Listing{}, fmt.Errorf("there is no conversation in %s yet: `orkas run PROMPT` starts one, and `orkas list` shows those of other folders", query.Workspace)
 	case len(found) == 0:
@@ -79,7 +84,7 @@ func (h *Host) describe(query control.Query) (control.Status, error) {
 		status.Reason = cmp.Or(state.Floor.Interruption, "the host ended while the turn ran")
 		if listing.Mirror {
 			status.Reason = cmp.Or(state.Floor.Interruption, "the turn is under way on another device, or was cut off there")
-		} else if cards, _ := h.journal.Matching(listing.ID, 1); len(cards) > 0 && cards[0].Foreign {
+		} else if card, _ := h.card(listing.ID); card.Foreign {
 			status.Reason = cmp.Or(state.Floor.Interruption, "the turn was under way when it was copied here")
 		}
 	}
@@ -121,7 +126,7 @@ func (h *Host) blob(ref control.BlobRef) ([]byte, error) {
 func (h *Host) atRest(id string) error {
 	if h.rooms.get(id) == nil {
 		return nil
-	} else if cards, _ := h.journal.Matching(id, 1); len(cards) > 0 && (!cards[0].Unfinished || cards[0].Waiting || cards[0].Interrupted) {
+	} else if card, _ := h.card(id); card.ID != "" && (!card.Unfinished || card.Waiting || card.Interrupted) {
 		return errNotNow // its room is just closing
 	}
 	return errors.New("a turn is running in that conversation: wait for it, or end it with `orkas stop`")

@@ -48,7 +48,7 @@ func converse(ctx context.Context, c *client.Client, s control.Schedule, run con
 	// The run is the first turn. Any others are the user's own.
 	turn := c.Turn(control.Listing{ID: run.Conversation, Turn: 1, TurnSeq: 1}, terminal)
 	if len(begun) == 0 {
-		if err := turn.Send(ctx, client.Message{Text: s.Prompt, Agent: s.Agent}); err != nil {
+		if err := turn.Send(ctx, client.Message{Text: s.Prompt, Agent: s.Agent, Scheduled: true}); err != nil {
 			return outcome, err
 		}
 		_ = turn.Rename(ctx, title(s, run)) // else the prompt is the title
