@@ -100,7 +100,7 @@ func (e Endpoint) get(ctx context.Context, key, address string) (list modelList,
 	}
 	if e.Format == Anthropic {
 		request.Header.Set("X-Api-Key", key)
-		request.Header.Set("Anthropic-Version", "2023-06-01")
+		request.Header.Set("Anthropic-Version", anthropicVersion)
 	} else if key != "" {
 		request.Header.Set("Authorization", "Bearer "+key)
 	}

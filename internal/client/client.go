@@ -94,7 +94,9 @@ func (c *Client) connected(ctx context.Context) (*link, error) {
 func (c *Client) attend(conversation string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.attending = conversation; c.link != nil {
+	if c.attending == conversation {
+		return
+	} else if c.attending = conversation; c.link != nil {
 		_ = c.announceAttendance() // if the link is lost, the next one does it
 	}
 }

@@ -98,6 +98,9 @@ func (t *Turn) Answer(ctx context.Context, ask projections.Ask, text string, sta
 // Resume sets the turn running again if it is interrupted, even if it is parked.
 func (t *Turn) Resume(ctx context.Context) error { return t.resume(ctx, false) }
 
+// Rejoin carries on a turn that lost its host while this client watched it run. A parked turn stays parked.
+func (t *Turn) Rejoin(ctx context.Context) error { return t.resume(ctx, true) }
+
 func (t *Turn) resume(ctx context.Context, automatic bool) error {
 	listing, err := t.client.Find(ctx, control.Query{ID: t.Conversation})
 	rebudget := listing.State == control.Waiting && t.terminal.Budget != nil && !automatic

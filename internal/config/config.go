@@ -68,7 +68,7 @@ type Model struct {
 
 // Load reads a home's config.toml, which need not exist.
 func Load(home string) (*Config, error) {
-	c := &Config{path: filepath.Join(home, "config.toml")}
+	c := &Config{path: filepath.Join(home, fileName)}
 	c.Team.MaxParallel, c.Team.MaxSteps = defaultMaxParallel, defaultMaxSteps
 	if _, err := os.Lstat(c.path); errors.Is(err, fs.ErrNotExist) {
 		return c, nil
@@ -94,8 +94,7 @@ func (c *Config) validate() (key []string, cause string) {
 		}
 	}
 	for table, validate := range map[string]func() (field, cause string){
-		"web": c.Web.validate, "skills": c.Skills.validate, "search": c.Search.validate,
-		"memory": c.Memory.validate, "evolution": c.Evolution.validate, "sync": c.Sync.validate,
+		"web": c.Web.validate, "search": c.Search.validate, "evolution": c.Evolution.validate,
 	} {
 		if field, cause := validate(); cause != "" {
 			return []string{table, field}, cause

@@ -47,6 +47,17 @@ func Save(dir home.Home, text string) error {
 	return replaceTarget(filepath.Join(string(dir), fileName), text)
 }
 
+// Switch sets `enabled` in a table of a home's config.toml.
+func Switch(dir home.Home, table string, on bool) error { return setBool(dir, on, table, "enabled") }
+
+func setBool(dir home.Home, value bool, key ...string) error {
+	text, err := Text(dir)
+	if err != nil {
+		return err
+	}
+	return Save(dir, WithBool(text, value, key...))
+}
+
 // replaceTarget leaves a symbolic link in place, as to a file among the user's dotfiles.
 func replaceTarget(path, text string) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {

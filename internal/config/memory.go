@@ -3,7 +3,6 @@ package config
 import (
 	"cmp"
 
-	"orkas/internal/home"
 	"orkas/providers"
 )
 
@@ -11,8 +10,6 @@ import (
 type Memory struct {
 	Enabled bool `toml:"enabled"`
 }
-
-func (Memory) validate() (field, cause string) { return "", "" }
 
 // Evolution is the [evolution] table.
 type Evolution struct {
@@ -55,13 +52,4 @@ func (s *Services) Reflectors(usual string) ([]providers.Candidate, error) {
 		return []providers.Candidate{cheap, c}, err
 	}
 	return []providers.Candidate{c}, nil
-}
-
-// Switch sets `enabled` in a table of a home's config.toml.
-func Switch(dir home.Home, table string, on bool) error {
-	text, err := Text(dir)
-	if err != nil {
-		return err
-	}
-	return Save(dir, WithBool(text, on, table, "enabled"))
 }

@@ -7,5 +7,3 @@ type Skills struct {
 
 // UseGlobal reports whether the skills in other programs' folders are loaded.
 func (s Skills) UseGlobal() bool { return s.Global == nil || *s.Global }
-
-func (Skills) validate() (field, cause string) { return "", "" }

@@ -8,13 +8,5 @@ type Sync struct {
 	Live bool `toml:"live"`
 }
 
-func (Sync) validate() (field, cause string) { return "", "" }
-
 // SetLiveSync changes that setting in a home's config.toml.
-func SetLiveSync(dir home.Home, live bool) error {
-	text, err := Text(dir)
-	if err != nil {
-		return err
-	}
-	return Save(dir, WithBool(text, live, "sync", "live"))
-}
+func SetLiveSync(dir home.Home, live bool) error { return setBool(dir, live, "sync", "live") }

@@ -51,40 +51,11 @@ func Locate() (Home, error) {
 
 func (h Home) path(name string) string { return filepath.Join(string(h), name) }
 
-// Journal is Pebble's folder.
-func (h Home) Journal() string { return h.path("journal") }
-
-// Scratch holds commands' temporary files and build caches. It may be deleted when no turn runs.
-func (h Home) Scratch() string { return h.path("scratch") }
-
-// Keys holds the stored keys, encrypted.
-func (h Home) Keys() string { return h.path("keys") }
-
-// Undo holds what turns changed in files.
-func (h Home) Undo() string { return h.path("undo") }
-
-// Attachments holds the files that were dropped or pasted into a conversation. Its agents may read them.
-func (h Home) Attachments(conversation string) string {
-	return filepath.Join(h.path("attachments"), conversation)
-}
-
-// Cache holds what can be made again, such as search indexes and the compiled PDF engine.
-func (h Home) Cache() string { return h.path("cache") }
-
-// Log is the host's log file.
-func (h Home) Log() string { return h.path("host.log") }
-
-// HostLock is held by the host for as long as it lives, and has its process id.
-func (h Home) HostLock() string { return h.path("host.lock") }
-
 // Unresponsive is the error for a host that holds the home and does not serve it.
 func (h Home) Unresponsive() error {
 	pid, _ := os.ReadFile(h.HostLock())
 	return fmt.Errorf("the host, process %.10s, does not answer: kill it and try again; `orkas resume` carries on its turns", pid)
 }
-
-// StartLock is held by the one client that is starting a host.
-func (h Home) StartLock() string { return h.path("start.lock") }
 
 // Create makes the folder, for its owner alone.
 func (h Home) Create() error {

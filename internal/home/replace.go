@@ -23,6 +23,14 @@ func Replace(path string, content []byte) error {
 	return nil
 }
 
+// Put is Replace for a file whose folder may not exist yet.
+func Put(path string, content []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return Replace(path, content)
+}
+
 // syncFolder makes the names in a folder durable, on the systems that can.
 func syncFolder(path string) {
 	if dir, err := os.Open(path); err == nil {

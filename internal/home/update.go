@@ -29,3 +29,13 @@ func Update[Value any](path string, load func() (Value, error), change func(*Val
 	}
 	return Replace(path, raw)
 }
+
+// Locked runs change while no other goroutine or process does so for that folder of the home.
+func (h Home) Locked(folder string, change func() error) error {
+	lock := flock.New(folder+".lock", flock.SetFlag(os.O_CREATE|os.O_RDWR))
+	if err := errors.Join(h.Create(), lock.Lock()); err != nil {
+		return err
+	}
+	defer lock.Close()
+	return change()
+}

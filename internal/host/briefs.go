@@ -3,7 +3,6 @@ package host
 import (
 	"cmp"
 	"context"
-	"path/filepath"
 	"time"
 
 	"orkas/events"
@@ -22,7 +21,7 @@ func (s *sitting) equip() {
 	s.toolServices = &tools.Services{
 		Documents: documents.Reader{CacheDir: s.home.Cache()}, Web: fetch.Client{Proxy: s.environ.Proxy},
 		AllowedHosts: s.config.Web.AllowHosts, Search: search, Withhold: s.terms.Redactor.Pairs(),
-		GlobalIgnore: filepath.Join(cmp.Or(s.environ.Get("XDG_CONFIG_HOME"), filepath.Join(s.environ.UserHome(), ".config")), "git", "ignore"),
+		GlobalIgnore: s.environ.GlobalIgnore(),
 	}
 	if s.services.ImageModel() == "" {
 		return
