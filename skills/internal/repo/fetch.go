@@ -43,7 +43,8 @@ type Clone struct {
 
 // Fetch makes dir a repository with the source's one commit.
 func Fetch(ctx context.Context, source Source, dir string, environ []string) (*Clone, error) {
-	if err := source.check(); err != nil {
+	source, err := source.checked()
+	if err != nil {
 		return nil, err
 	} else if err := os.MkdirAll(filepath.Join(dir, ".git", "info"), 0o700); err != nil {
 		return nil, err
@@ -56,7 +57,7 @@ func Fetch(ctx context.Context, source Source, dir string, environ []string) (*C
 	if _, err := c.git(ctx, "", "init", "--quiet", "--template="); err != nil {
 		return nil, err
 	}
-	protocols, remedy := "https:ssh", "check the address, and that git reaches it without asking for a password"
+	protocols, remedy := "https:ssh", "check the address, and that git's credential helper or your ssh agent gets in without asking"
 	if source.Local() {
 		protocols, remedy = "file", "give the top folder of a git repository that has a commit"
 	}

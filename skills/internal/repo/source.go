@@ -33,16 +33,13 @@ func Locate(typed, ref, from string, environ config.Environ) (Source, error) {
 	}
 	if _, err := os.Stat(path); err == nil && source.URL != "" {
 		source.URL = filepath.Clean(path)
-	} else if !strings.Contains(source.URL, ":") {
+	} else if !strings.ContainsAny(source.URL, ":@") {
 		return source, fmt.Errorf("there is no folder %q: %s", source.URL, giveOne)
 	} else if scheme, rest, ok := strings.Cut(source.URL, "://"); ok {
 		source.URL = strings.ToLower(scheme) + "://" + rest
 	}
-	return source, source.check()
+	return source.checked()
 }
-
-// tokenBytes is the length from which a user name in an https URL is taken for an access token.
-const tokenBytes = 32
 
 const giveOne = "give an https:// URL, an ssh one such as git@host:path, or the path of a local repository"
 
@@ -56,13 +53,14 @@ func (s Source) BaseName() string {
 	return skillfile.Normalise(path[strings.LastIndexAny(path, `/\:`)+1:])
 }
 
-// check refuses whatever git or ssh could take for an option, a command or another transport.
-func (s Source) check() error {
+// checked refuses whatever git or ssh could take for an option, a command or another transport, and never quotes the URL.
+// It drops the user name of an https one, which cannot be told from a token.
+func (s Source) checked() (Source, error) {
 	odd := func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }
 	if strings.IndexAny(s.Ref, "-+") == 0 || strings.ContainsAny(s.Ref, `:*^~?[\`) || strings.ContainsFunc(s.Ref, odd) {
-		return fmt.Errorf("%q is not the name of a branch, tag or commit", s.Ref)
+		return Source{}, fmt.Errorf("%q is not the name of a branch, tag or commit", s.Ref)
 	} else if s.Local() {
-		return nil
+		return s, nil
 	}
 	address := s.URL
 	if host, path, ok := strings.Cut(address, ":"); ok && !strings.Contains(address, "://") && !strings.Contains(host, "/") && strings.IndexAny(path, ":-") != 0 {
@@ -71,11 +69,14 @@ func (s Source) check() error {
 	u, err := url.Parse(address)
 	if err != nil || u.Scheme != "https" && u.Scheme != "ssh" || strings.ContainsFunc(address, odd) ||
 		!plain(u.Hostname()) || u.User != nil && !plain(u.User.Username()) {
-		return fmt.Errorf("%q cannot be cloned: %s", s.URL, giveOne)
-	} else if _, secret := u.User.Password(); secret || u.Scheme == "https" && len(u.User.Username()) >= tokenBytes {
-		return errors.New("the URL holds a password or token, which would be stored and shown: leave it to git's credential helper, or use ssh")
+		return Source{}, errors.New("that URL cannot be cloned: " + giveOne)
+	} else if _, secret := u.User.Password(); secret || strings.ContainsAny(address, "?#") {
+		return Source{}, errors.New("the URL holds a password, or a part after ? or #, which would be stored and shown: leave credentials to git's credential helper, and give a branch with --ref")
+	} else if u.Scheme == "https" && u.User != nil {
+		u.User = nil
+		s.URL = u.String()
 	}
-	return nil
+	return s, nil
 }
 
 func plain(word string) bool {
