@@ -55,6 +55,8 @@ type Data struct {
 	Budget    *Budget `json:"budget,omitempty"`
 	// Automatic marks what no person did: a resume by a waiting client, or a request for approval that the floor answers itself.
 	Automatic bool `json:"automatic,omitempty"`
+	// Covered marks a request for approval that an earlier answer of the user's allows, and the floor's answer to it.
+	Covered bool `json:"covered,omitempty"`
 }
 
 // Call is a model's request to run a tool. Arguments is the text that the

@@ -41,7 +41,7 @@ type Entry struct {
 	// Thought is the readable part of the reasoning behind it.
 	Thought string
 	Failed  bool
-	// Backstage entries have no bubble in the chat: asides, and all that an anonymous worker does.
+	// Backstage entries have no bubble in the chat: asides, approvals that were given before, and all that an anonymous worker does.
 	Backstage bool
 }
 
@@ -49,7 +49,7 @@ type Entry struct {
 func Transcribe(e *events.Event) (entry Entry, ok bool) {
 	entry = Entry{
 		Seq: e.Seq, Time: e.Time, Who: Label(e.From, e.Task), Tool: e.Data.Tool, Text: e.Data.Text,
-		Backstage: e.Kind == events.Aside || e.Data.Cue != "" || e.Kind.ToolTraffic() && InSlice(events.Anonymous, e),
+		Backstage: e.Kind == events.Aside || e.Data.Cue != "" || e.Data.Covered || e.Kind.ToolTraffic() && InSlice(events.Anonymous, e),
 	}
 	if e.Data.Reasoning != nil {
 		entry.Thought = e.Data.Reasoning.Text

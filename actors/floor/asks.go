@@ -43,15 +43,19 @@ func (c *Chair) endUsersStep(task *projections.Task, answer events.Data) {
 
 // requestApproval commits a request and, unless it takes a person, its answer.
 func (c *Chair) requestApproval(request events.Event, agent string) {
-	answer, why := events.AllowedOnce, c.covered(request.Data.Concerns)
+	answer, why, covered := events.AllowedOnce, c.covered(request.Data.Concerns), false
 	if closing := c.State.Floor.Closing; closing != nil && closing.Status == events.Stopped {
 		answer, why = events.Denied, "the turn was stopped"
 	} else if why == "" {
 		answer, why = c.Consent()
+	} else {
+		covered = true
 	}
-	request.To, request.Data.Automatic = []string{events.User, agent}, answer != ""
+	request.To, request.Data.Automatic, request.Data.Covered = []string{events.User, agent}, answer != "", covered
 	if c.commit(request); answer != "" {
-		c.commit(approval(*c.State.Asks.Find(c.State.Head), events.Floor, answer, why))
+		e := approval(*c.State.Asks.Find(c.State.Head), events.Floor, answer, why)
+		e.Data.Covered = covered
+		c.commit(e)
 	}
 }
 

@@ -127,7 +127,9 @@ func worthALine(e *events.Event, entry projections.Entry) bool {
 	case events.Aside, events.Delta, events.Thought:
 		return false
 	case events.ApprovalRequest:
-		return e.Data.Automatic
+		return e.Data.Automatic && !e.Data.Covered
+	case events.Approval:
+		return !e.Data.Covered
 	case events.ToolResult:
 		return entry.Failed && e.From != events.Floor
 	case events.TurnStarted, events.TurnEnded, events.TurnWaiting:
