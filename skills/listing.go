@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"orkas/skills/internal/rank"
+	"orkas/internal/rank"
 	"orkas/skills/skillfile"
 )
 

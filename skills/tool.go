@@ -11,9 +11,9 @@ import (
 	"path/filepath"
 	"strings"
 
+	"orkas/internal/rank"
 	"orkas/internal/tools"
 	"orkas/sandbox"
-	"orkas/skills/internal/rank"
 	"orkas/skills/packs"
 	"orkas/skills/skillfile"
 )

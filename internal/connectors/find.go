@@ -4,19 +4,17 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
-	"unicode"
 
 	"orkas/events"
+	"orkas/internal/rank"
 	"orkas/internal/tools"
 )
 
 const (
 	// A search shows its best few whole, and then a line for each that fits.
-	shownWhole     = 5
-	maxFoundBytes  = 16 << 10
-	maxLookupWords = 32
+	shownWhole    = 5
+	maxFoundBytes = 16 << 10
 )
 
 func findSignature(connectors []string) tools.Signature {
@@ -36,10 +34,7 @@ type findArgs struct {
 }
 
 // item is a tool, a resource or a prompt.
-type item struct {
-	name, description, schema string
-	score                     int
-}
+type item struct{ name, description, schema string }
 
 // find starts a server only if that one is named, so that a slow one holds up no search of the others.
 func (k *kit) find(ctx context.Context, w *tools.Workspace, args findArgs) (tools.Result, error) {
@@ -65,7 +60,7 @@ func (k *kit) find(ctx context.Context, w *tools.Workspace, args findArgs) (tool
 			fmt.Fprintf(&text, "%s says of itself: %s\n\n", c.Name, listing.Instructions)
 		}
 	}
-	return tools.Result{Text: text.String() + describe(rank(items, args.Query), args.Query != "")}, nil
+	return tools.Result{Text: text.String() + describe(matching(items, args.Query), args.Query != "")}, nil
 }
 
 func (k *kit) items(c Connector, listing *Listing) (items []item) {
@@ -86,39 +81,18 @@ func (k *kit) items(c Connector, listing *Listing) (items []item) {
 	return items
 }
 
-// rank returns the items that have a word of the query, best first. A word counts for more in a name, and the fewer have it.
-func rank(items []item, query string) []item {
-	query = strings.ToLower(strings.TrimSpace(query))
-	words := strings.FieldsFunc(query, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-	if len(words) == 0 {
-		return items
-	}
-	names, descriptions := make([]string, len(items)), make([]string, len(items))
-	for i, it := range items {
-		names[i], descriptions[i] = strings.ToLower(it.name), strings.ToLower(it.description)
-		if names[i] == query || strings.HasSuffix(names[i], "__"+query) {
-			items[i].score = 1 << 30
+// matching returns the items that have a word of the query, best first, and before all a tool whose name it is.
+func matching(items []item, query string) []item {
+	found := rank.Best(items, query, func(it item) (string, string) { return it.name, it.description })
+	var named, others []item
+	for _, it := range found {
+		if strings.HasSuffix("__"+strings.ToLower(it.name), "__"+strings.ToLower(strings.TrimSpace(query))) {
+			named = append(named, it)
+		} else {
+			others = append(others, it)
 		}
 	}
-	for _, word := range words[:min(len(words), maxLookupWords)] {
-		if len(word) > 3 {
-			word = strings.TrimSuffix(word, "s")
-		}
-		weights := map[int]int{}
-		for i := range items {
-			if strings.Contains(names[i], word) {
-				weights[i] = 3
-			} else if strings.Contains(descriptions[i], word) {
-				weights[i] = 1
-			}
-		}
-		for i, weight := range weights {
-			items[i].score += weight * (100 + 1000/len(weights))
-		}
-	}
-	items = slices.DeleteFunc(items, func(it item) bool { return it.score == 0 })
-	slices.SortStableFunc(items, func(a, b item) int { return cmp.Compare(b.score, a.score) })
-	return items
+	return append(named, others...)
 }
 
 func describe(items []item, searched bool) string {

@@ -12,7 +12,7 @@ import (
 
 	"orkas/internal/config"
 	"orkas/internal/home"
-	"orkas/skills/internal/rank"
+	"orkas/internal/rank"
 	"orkas/skills/internal/registry"
 	"orkas/skills/internal/repo"
 	"orkas/skills/skillfile"
