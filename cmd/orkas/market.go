@@ -33,29 +33,25 @@ func marketCommand() *cobra.Command {
 		marketAction("installed", "List what is installed", cobra.NoArgs, listInstalled),
 		&cobra.Command{
 			Use: "uninstall NAME", Short: "Delete what was installed", Args: cobra.ExactArgs(1),
-			RunE: withMarket(func(ctx context.Context, store market.Store, args []string) error {
+			RunE: withStore(marketplaces, func(ctx context.Context, store market.Store, args []string) error {
 				return store.Uninstall(ctx, args[0])
 			}),
 		},
 		&cobra.Command{
 			Use: "remove NAME", Short: "Delete a marketplace, and keep what was installed from it", Args: cobra.ExactArgs(1),
-			RunE: withMarket(func(ctx context.Context, store market.Store, args []string) error { return store.Remove(ctx, args[0]) }),
+			RunE: withStore(marketplaces, func(ctx context.Context, store market.Store, args []string) error { return store.Remove(ctx, args[0]) }),
 		})
 	return cmd
 }
 
-func withMarket(act func(context.Context, market.Store, []string) error) func(*cobra.Command, []string) error {
-	return withHome(func(ctx context.Context, dir home.Home, args []string) error {
-		ctx, stop := untilInterrupted(ctx)
-		defer stop()
-		return act(ctx, market.Store{Home: dir, Environ: os.Environ()}, args)
-	})
+func marketplaces(_ context.Context, dir home.Home) market.Store {
+	return market.Store{Home: dir, Environ: os.Environ()}
 }
 
 func marketAction(use, short string, args cobra.PositionalArgs, act func(ctx context.Context, store market.Store, args []string, asJSON bool) error) *cobra.Command {
 	cmd := &cobra.Command{Use: use, Short: short, Args: args}
 	asJSON := jsonFlag(cmd)
-	cmd.RunE = withMarket(func(ctx context.Context, store market.Store, args []string) error {
+	cmd.RunE = withStore(marketplaces, func(ctx context.Context, store market.Store, args []string) error {
 		return act(ctx, store, args, *asJSON)
 	})
 	return cmd

@@ -22,17 +22,22 @@ func packageCommand() *cobra.Command {
 		packageSwitchCommand("disable", "Turn a package's skills and commands off, and keep it", false),
 		&cobra.Command{
 			Use: "remove NAME", Short: "Delete a package", Args: cobra.ExactArgs(1),
-			RunE: withPackages(func(ctx context.Context, store packs.Store, args []string) error { return store.Remove(ctx, args[0]) }),
+			RunE: withStore(packages, func(ctx context.Context, store packs.Store, args []string) error { return store.Remove(ctx, args[0]) }),
 		})
 	return cmd
 }
 
-func withPackages(act func(context.Context, packs.Store, []string) error) func(*cobra.Command, []string) error {
+// withStore makes a command's body of an action on a store of clones, which Ctrl-C interrupts.
+func withStore[Store any](open func(context.Context, home.Home) Store, act func(context.Context, Store, []string) error) func(*cobra.Command, []string) error {
 	return withHome(func(ctx context.Context, dir home.Home, args []string) error {
 		ctx, stop := untilInterrupted(ctx)
 		defer stop()
-		return act(ctx, packs.Store{Home: dir, Environ: os.Environ(), Ask: func(p packs.Package) packs.Consent { return askDependencies(ctx, p) }}, args)
+		return act(ctx, open(ctx, dir), args)
 	})
+}
+
+func packages(ctx context.Context, dir home.Home) packs.Store {
+	return packs.Store{Home: dir, Environ: os.Environ(), Ask: func(p packs.Package) packs.Consent { return askDependencies(ctx, p) }}
 }
 
 // askDependencies leaves the question open where nobody answers it.
@@ -66,7 +71,7 @@ func packageAddCommand() *cobra.Command {
 	no := cmd.Flags().Bool("no-deps", false, "do not install its dependencies")
 	cmd.MarkFlagsMutuallyExclusive("deps", "no-deps")
 	asJSON := jsonFlag(cmd)
-	cmd.RunE = withPackages(func(ctx context.Context, store packs.Store, args []string) (err error) {
+	cmd.RunE = withStore(packages, func(ctx context.Context, store packs.Store, args []string) (err error) {
 		if *yes || *no {
 			store.Ask = func(packs.Package) packs.Consent { return packs.Answer(*yes) }
 		}
@@ -100,7 +105,7 @@ func reportPackage(asJSON bool, verb string, p packs.Package, err error) error {
 func packageListCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "list", Short: "List the packages", Args: cobra.NoArgs}
 	asJSON := jsonFlag(cmd)
-	cmd.RunE = withPackages(func(_ context.Context, store packs.Store, _ []string) error {
+	cmd.RunE = withStore(packages, func(_ context.Context, store packs.Store, _ []string) error {
 		all, err := store.List()
 		if err != nil {
 			return err
@@ -122,7 +127,7 @@ func packageListCommand() *cobra.Command {
 func packageUpdateCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "update [NAME...]", Short: "Update some packages, or all"}
 	asJSON := jsonFlag(cmd)
-	cmd.RunE = withPackages(func(ctx context.Context, store packs.Store, names []string) error {
+	cmd.RunE = withStore(packages, func(ctx context.Context, store packs.Store, names []string) error {
 		all, err := store.List()
 		if err != nil {
 			return err
@@ -144,7 +149,7 @@ func packageDepsCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "deps NAME", Short: "Install a package's dependencies outside the sandbox, now and at each update", Args: cobra.ExactArgs(1)}
 	remove := cmd.Flags().Bool("remove", false, "remove them, and install them no more")
 	asJSON := jsonFlag(cmd)
-	cmd.RunE = withPackages(func(ctx context.Context, store packs.Store, args []string) error {
+	cmd.RunE = withStore(packages, func(ctx context.Context, store packs.Store, args []string) error {
 		p, err := store.SetDependencies(ctx, args[0], packs.Answer(!*remove))
 		return reportPackage(*asJSON, map[bool]string{false: "Installed", true: "Removed"}[*remove]+" the dependencies of", p, err)
 	})
@@ -154,7 +159,7 @@ func packageDepsCommand() *cobra.Command {
 func packageSwitchCommand(verb, short string, enabled bool) *cobra.Command {
 	return &cobra.Command{
 		Use: verb + " NAME", Short: short, Args: cobra.ExactArgs(1),
-		RunE: withPackages(func(ctx context.Context, store packs.Store, args []string) error {
+		RunE: withStore(packages, func(ctx context.Context, store packs.Store, args []string) error {
 			return store.SetEnabled(ctx, args[0], enabled)
 		}),
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/goccy/go-json"
 
 	"orkas/events"
+	"orkas/internal/markup"
 	"orkas/projections"
 )
 
@@ -47,19 +48,6 @@ func kindOf(tool string) sdk.ToolKind {
 
 func textContent(text string) []sdk.ToolCallContent {
 	return []sdk.ToolCallContent{sdk.ToolContent(sdk.TextBlock(text))}
-}
-
-// fenced makes text a Markdown code block that nothing in it can close.
-func fenced(text string) string {
-	longest, run := 2, 0
-	for i := range len(text) {
-		if run++; text[i] != '`' {
-			run = 0
-		}
-		longest = max(longest, run)
-	}
-	fence := strings.Repeat("`", longest+1)
-	return fence + "\n" + strings.TrimSuffix(text, "\n") + "\n" + fence
 }
 
 func (v *view) startCall(e *events.Event) {
@@ -112,7 +100,7 @@ func (v *view) endCall(e *events.Event) {
 		status, content = sdk.ToolCallStatusFailed, nil
 	}
 	if content == nil {
-		content = textContent(fenced(events.Clip(e.Data.Text, resultBytes)))
+		content = textContent(markup.Code(events.Clip(e.Data.Text, resultBytes)))
 	}
 	v.send(sdk.UpdateToolCall(id, sdk.WithUpdateStatus(status), sdk.WithUpdateContent(content)))
 }

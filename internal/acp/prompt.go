@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"orkas/internal/markup"
+
 	sdk "github.com/coder/acp-go-sdk"
 )
 
@@ -39,7 +41,7 @@ func readPrompt(blocks []sdk.ContentBlock, workspace string) (m message, err err
 		case block.Resource != nil && block.Resource.Resource.TextResourceContents != nil:
 			resource := block.Resource.Resource.TextResourceContents
 			name, _, _ = locate(resource.Uri, workspace)
-			fmt.Fprintf(&embedded, "\n\n`%s`, as the editor has it:\n%s", name, fenced(resource.Text))
+			fmt.Fprintf(&embedded, "\n\n`%s`, as the editor has it:\n%s", name, markup.Code(resource.Text))
 		case block.Resource != nil && block.Resource.Resource.BlobResourceContents != nil:
 			uri := block.Resource.Resource.BlobResourceContents.Uri
 			if name, err = m.link(uri, workspace); name == uri {

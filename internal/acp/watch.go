@@ -8,6 +8,7 @@ import (
 	"orkas/events"
 	"orkas/internal/client"
 	"orkas/internal/display"
+	"orkas/internal/markup"
 	"orkas/projections"
 )
 
@@ -111,7 +112,7 @@ func (s *session) permissionRequest(ask projections.Ask) sdk.RequestPermissionRe
 	call := sdk.ToolCallUpdate{
 		ToolCallId: id, Status: sdk.PatchSet(sdk.ToolCallStatusPending),
 		Title:   sdk.PatchSet(display.Safe(callTitle(projections.Label(ask.From, ask.Task), ask.Tool, ask.Text))),
-		Content: sdk.PatchSet(append(textContent(fenced(display.Ask(ask))), s.view.diffs[id]...)),
+		Content: sdk.PatchSet(append(textContent(markup.Code(display.Ask(ask))), s.view.diffs[id]...)),
 	}
 	options := []sdk.PermissionOption{
 		{OptionId: sdk.PermissionOptionId(events.AllowedOnce), Kind: sdk.PermissionOptionKindAllowOnce, Name: "Allow once"},

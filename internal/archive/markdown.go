@@ -22,9 +22,9 @@ func Markdown(e *events.Event) string {
 	case projections.Notice:
 		text = "*" + plain(entry.Text) + "*\n"
 	case projections.Action:
-		text = fmt.Sprintf("%s calls %s:\n\n%s", who, plain(entry.Tool), fenced(entry.Text))
+		text = fmt.Sprintf("%s calls %s:\n\n%s\n", who, plain(entry.Tool), markup.Code(entry.Text))
 	case projections.Outcome:
-		text = fenced(entry.Text)
+		text = markup.Code(entry.Text) + "\n"
 	case projections.Summary:
 		text = fmt.Sprintf("%s compacted its context:\n\n%s", who, quoted(entry.Text))
 	default:
@@ -47,20 +47,12 @@ func plain(text string) string {
 	return escaped.String()
 }
 
-func fenced(text string) string {
-	fence := "```"
-	for strings.Contains(text, fence) {
-		fence += fence
-	}
-	return fence + "\n" + strings.TrimSuffix(text, "\n") + "\n" + fence + "\n"
-}
-
 // quoted writes fenced code with fences of its own, so that no reader can take it for anything else.
 func quoted(text string) string {
 	var safe, code strings.Builder
 	flush := func() {
 		if code.Len() > 0 {
-			safe.WriteString("\n" + fenced(code.String()) + "\n")
+			safe.WriteString("\n" + markup.Code(code.String()) + "\n\n")
 			code.Reset()
 		}
 	}

@@ -11,7 +11,6 @@ import (
 	"slices"
 
 	"filippo.io/age"
-	"github.com/gofrs/flock"
 
 	"orkas/internal/home"
 )
@@ -23,7 +22,7 @@ type File[Value any] struct {
 }
 
 // Path is where it is kept, if it has been set.
-func (f File[Value]) Path() string { return filepath.Join(f.Store.dir, f.Name+".age") }
+func (f File[Value]) Path() string { return filepath.Join(f.Store.dir(), f.Name+".age") }
 
 // Load decrypts the value. With none stored it returns the zero one, and touches neither keyring nor identity.
 func (f File[Value]) Load() (value Value, err error) {
@@ -34,7 +33,7 @@ func (f File[Value]) Load() (value Value, err error) {
 		return value, err
 	}
 	if err := f.decrypt(sealed, &value); err != nil {
-		return value, fmt.Errorf("the stored %s cannot be read (%w). If that lasts, delete %s and add them again", f.Name, err, f.Store.dir)
+		return value, fmt.Errorf("the stored %s cannot be read (%w). If that lasts, delete %s and add them again", f.Name, err, f.Store.dir())
 	}
 	return value, nil
 }
@@ -54,31 +53,27 @@ func (f File[Value]) decrypt(sealed []byte, value *Value) error {
 // Update stores the value as change leaves it, and removes the file for an empty one.
 // A file that cannot be read is left alone. The whole store is locked meanwhile.
 func (f File[Value]) Update(change func(*Value) error) error {
-	if err := os.MkdirAll(f.Store.dir, 0o700); err != nil {
-		return err
-	}
-	lock := flock.New(filepath.Join(f.Store.dir, "lock"))
-	if err := lock.Lock(); err != nil {
-		return err
-	}
-	defer lock.Close()
-	value, err := f.Load()
-	if err == nil {
-		err = change(&value)
-	}
-	if err != nil {
-		return err
-	}
+	return f.Store.home.Locked(f.Store.dir(), func() error {
+		value, err := f.Load()
+		if err == nil {
+			err = change(&value)
+		}
+		if err != nil {
+			return err
+		}
+		return f.save(value)
+	})
+}
+
+func (f File[Value]) save(value Value) error {
 	raw, err := json.Marshal(value)
 	if err != nil {
 		return err
 	} else if slices.Contains([]string{"null", "{}", "[]"}, string(raw)) {
 		return os.RemoveAll(f.Path())
+	} else if err := os.MkdirAll(f.Store.dir(), 0o700); err != nil {
+		return err
 	}
-	return f.encrypt(raw)
-}
-
-func (f File[Value]) encrypt(raw []byte) error {
 	identity, err := f.Store.identity()
 	if err != nil && !f.Store.inUse() {
 		identity, err = f.Store.newIdentity()
@@ -100,6 +95,6 @@ func (f File[Value]) encrypt(raw []byte) error {
 
 // inUse reports whether anything has been encrypted to the store's identity.
 func (s Store) inUse() bool {
-	entries, err := os.ReadDir(s.dir)
+	entries, err := os.ReadDir(s.dir())
 	return err != nil || slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return filepath.Ext(e.Name()) == ".age" })
 }

@@ -31,7 +31,7 @@ func (p Place) String() string {
 	return "the OS keyring"
 }
 
-func (s Store) placeFile() string { return filepath.Join(s.dir, "identity.json") }
+func (s Store) placeFile() string { return filepath.Join(s.dir(), "identity.json") }
 
 // Place fails for a store to which no key was ever added.
 func (s Store) Place() (place Place, err error) {
@@ -67,7 +67,7 @@ func (s Store) filePlace() (Place, error) {
 		return Place{}, fmt.Errorf("there is no keyring, and no folder for the key to the stored keys: %w", err)
 	}
 	path := filepath.Join(dir, "orkas", "identities", events.NewID())
-	if relative, err := filepath.Rel(filepath.Dir(s.dir), path); err == nil && filepath.IsLocal(relative) {
+	if relative, err := filepath.Rel(string(s.home), path); err == nil && filepath.IsLocal(relative) {
 		return Place{}, fmt.Errorf("there is no keyring, and %s is inside Orkas's home: set XDG_CONFIG_HOME to another folder", filepath.Dir(path))
 	}
 	return Place{File: path}, nil

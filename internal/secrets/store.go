@@ -9,10 +9,12 @@ import (
 type Stored map[string][]string
 
 // Store is the secrets of a home, in age files whose identity lies outside it.
-type Store struct{ dir string }
+type Store struct{ home home.Home }
 
 // Open returns a home's store, which need not exist.
-func Open(dir home.Home) Store { return Store{dir.Keys()} }
+func Open(dir home.Home) Store { return Store{dir} }
+
+func (s Store) dir() string { return s.home.Keys() }
 
 func (s Store) keys() File[Stored] { return File[Stored]{s, "keys"} }
 
