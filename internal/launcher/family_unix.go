@@ -23,16 +23,19 @@ func init() {
 	}
 	signal.Ignore(syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
 	groups := map[int]bool{}
-	for group := 0; ; groups[max(group, -group)] = group > 0 {
+	for {
+		var group int
 		if _, err := fmt.Fscanln(os.Stdin, &group); err != nil {
 			break
+		} else if group > 0 {
+			groups[group] = true
+		} else {
+			delete(groups, -group)
 		}
 	}
 	killMarked(os.Args[1])
-	for group, alive := range groups {
-		if alive {
-			_ = syscall.Kill(-group, syscall.SIGKILL)
-		}
+	for group := range groups {
+		_ = syscall.Kill(-group, syscall.SIGKILL)
 	}
 	syscall.Exit(0)
 }
