@@ -43,7 +43,7 @@ func mcpAddCommand() *cobra.Command {
 			return exitError{exitUsage, err}
 		}
 		server = server.Anchored(setting.Workspace)
-		note(map[bool]string{true: "Starting, outside the sandbox: ", false: "Connecting to "}[server.URL == ""] + server.Shown())
+		note(map[bool]string{true: "Starting, with all the access that this shell has: ", false: "Connecting to "}[server.URL == ""] + server.Shown())
 		listing, err := setting.Add(ctx, server, visit)
 		if err != nil {
 			return fmt.Errorf("%w\nNothing was added", err)

@@ -95,6 +95,8 @@ func playStub(manner string) {
 			result = `{"contents":[{"uri":"note://one","text":"Water the fern."}]}`
 		case method == "prompts/list":
 			result = `{"prompts":[{"name":"greet","arguments":[{"name":"who","required":true}]}]}`
+		case method == "prompts/get" && request.Get("params.name").Str == "novel":
+			result = `{"messages":[{"role":"user","content":{"type":"hologram"}},{"role":"user","content":{"type":"text","text":"the rest"}}]}`
 		case method == "prompts/get":
 			result = fmt.Sprintf(`{"messages":[{"role":"user","content":{"type":"text","text":"Greet %s."}}]}`, request.Get("params.arguments.who").Str)
 		case method == "tools/call":
@@ -127,6 +129,8 @@ func stubResult(tool, arguments string) string {
 		text = strings.Repeat("0123456789abcde\n", 5<<16) + "the very end"
 	case "fail":
 		return `{"isError":true,"content":[{"type":"text","text":"no such record"}]}`
+	case "novel":
+		return `{"content":[{"type":"hologram"},{"type":"text","text":"the rest"}]}`
 	case "picture":
 		var file bytes.Buffer
 		_ = png.Encode(&file, image.NewGray(image.Rect(0, 0, 2, 2)))

@@ -21,6 +21,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"orkas/internal/home"
+	"orkas/sandbox"
 )
 
 func TestEachProgramsFileGivesTheSameServer(t *testing.T) {
@@ -91,15 +92,28 @@ func TestSchemas(t *testing.T) {
 
 func TestOnlyCredentialsAreSecrets(t *testing.T) {
 	s := Server{
-		Command: []string{"run", "--token", "s1", "--api-key=s2", "--header", "Authorization: Bearer s3", "postgres://me:s4@db/x", "--keyboard", "dvorak"},
+		Command: []string{"run", "--token", "s1", "--api-key=s2", "--header", "Authorization: Bearer s3", "postgres://me:s4@db/x", "--keyboard", "dvorak", "https://s7@h", "ssh://git@h"},
 		Env:     map[string]string{"GITHUB_PAT": "s5", "DB": "https://h/?access_token=s6&mode=production", "NODE_ENV": "production", "KEY_FILE": "id", "AUTHOR": "someone"},
 	}
 	var found []string
 	for _, key := range s.secrets() {
 		found = append(found, key.Secret)
 	}
-	if slices.Sort(found); strings.Join(found, " ") != "s1 s2 s3 s4 s5 s6" {
+	if slices.Sort(found); strings.Join(found, " ") != "s1 s2 s3 s4 s5 s6 s7" {
 		t.Error(found)
+	}
+}
+
+func TestNoCredentialInAURLIsShown(t *testing.T) {
+	for given, want := range map[string]string{
+		"https://abc@h/mcp": "https://…@h/mcp", "https://me:p%40ssword123@h": "https://…@h", "postgres://me:pw@h/db": "postgres://…@h/db",
+		"https://h/mcp?sig=abc&as=${WHO}": "https://h/mcp?sig=…&as=${WHO}", "https://h/v1/0123456789abcdef0123/mcp": "https://h/v1/…/mcp",
+	} {
+		for _, s := range []Server{{URL: given}, {Command: []string{"run", "--to=" + given}}, {Env: map[string]string{"TO": given}}} {
+			if !strings.Contains(s.Shown(), want) {
+				t.Errorf("%s is shown as %s", given, s.Shown())
+			}
+		}
 	}
 }
 
@@ -129,6 +143,27 @@ func TestACommandLineKeepsItsVariablesAndItsPaths(t *testing.T) {
 	for _, line := range []string{"a | b", "a $(b)", "a 'b"} {
 		if words, err := Words(line); err == nil {
 			t.Errorf("%s gives %q", line, words)
+		}
+	}
+}
+
+func TestAProgramThatAgentsCanChangeIsKnown(t *testing.T) {
+	workspace, elsewhere, dir := t.TempDir(), t.TempDir(), t.TempDir()
+	policy, err := sandbox.NewPolicy(sandbox.Terms{Workspace: workspace, OrkasHome: dir})
+	if err = errors.Join(err, os.Symlink(workspace, elsewhere+"/in"), os.Symlink(elsewhere, workspace+"/out"), os.WriteFile(workspace+"/own", nil, 0o700)); err != nil {
+		t.Fatal(err)
+	}
+	setting := Setting{Home: home.Home(dir), Workspace: workspace, Environ: []string{"PATH=" + workspace}}
+	for entry, want := range map[string]bool{
+		`"command":["npx","-y","kit","ELSEWHERE/data"]`: false, `"url":"https://h/${workspaceFolder}"`: false,
+
+		`"command":["own"]`: true, `"command":["npx","kit"],"cwd":"${workspaceFolder}"`: true, `"command":["uv","--directory=${workspaceFolder}"]`: true,
+		`"command":["node","ELSEWHERE/in/unwritten.js"]`: true, `"command":["${workspaceFolder}/out/node"]`: true,
+		`"command":["python"],"env":{"PYTHONPATH":"ELSEWHERE:${workspaceFolder}"}`: true,
+	} {
+		server, err := readEntry("a", []byte("{"+strings.ReplaceAll(entry, "ELSEWHERE", elsewhere)+"}"))
+		if err != nil || (Connector{server, setting, ""}).changeable(policy) != want || (Connector{server, setting, editorOrigin}).changeable(policy) != (server.URL == "") {
+			t.Errorf("%s is not %t: %v", entry, want, err)
 		}
 	}
 }

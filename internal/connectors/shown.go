@@ -3,6 +3,7 @@ package connectors
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -44,14 +45,14 @@ func (s Server) Verbatim() string {
 func (s Server) Shown() string { return s.withoutCredentials().Verbatim() }
 
 func (s Server) withoutCredentials() Server {
-	keys := s.secrets()
+	keys, addresses := s.secrets(), regexp.MustCompile(`://\S+`)
 	mask := func(text string) string {
 		for _, key := range keys {
-			if len(key.Secret) >= providers.ShortestKey || s.URL != "" {
+			if len(key.Secret) >= providers.ShortestKey {
 				text = strings.ReplaceAll(text, key.Secret, "…")
 			}
 		}
-		return text
+		return addresses.ReplaceAllStringFunc(text, maskAddress)
 	}
 	s.Command, s.Env, s.Headers, s.URL = slices.Clone(s.Command), maps.Clone(s.Env), withoutValues(s.Headers), mask(s.URL)
 	for i, word := range s.Command {
@@ -63,6 +64,36 @@ func (s Server) withoutCredentials() Server {
 		}
 	}
 	return s
+}
+
+// tokenBytes is the length from which a step of a URL's path that has a digit is taken for a token.
+const tokenBytes = 20
+
+// maskAddress takes a URL from its :// on, and hides each part that can hold a credential, whatever that is called.
+func maskAddress(address string) string {
+	hide := func(part string) string {
+		if part == "" || strings.Contains(part, "${") {
+			return part
+		}
+		return "…"
+	}
+	place, query, queried := strings.Cut(strings.TrimPrefix(address, "://"), "?")
+	steps, pairs := strings.Split(place, "/"), strings.Split(query, "&")
+	for i, step := range steps {
+		if at := strings.LastIndexByte(step, '@'); i == 0 && at >= 0 {
+			steps[i] = hide(step[:at]) + step[at:]
+		} else if i > 0 && len(step) >= tokenBytes && strings.ContainsAny(step, "0123456789") {
+			steps[i] = hide(step)
+		}
+	}
+	for i, pair := range pairs {
+		value := strings.IndexByte(pair, '=') + 1
+		pairs[i] = pair[:value] + hide(pair[value:])
+	}
+	if address = "://" + strings.Join(steps, "/"); queried {
+		address += "?" + strings.Join(pairs, "&")
+	}
+	return address
 }
 
 // Masked is Shown without the value of any variable.

@@ -16,6 +16,8 @@ import (
 
 	"github.com/mark3labs/mcp-go/client/transport"
 	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
 
 	"orkas/internal/launcher"
 )
@@ -48,15 +50,21 @@ func (s *Session) open(server Server, kind string) (_ transport.Interface, err e
 	return streamable{posts}, err
 }
 
-// launch keeps the user's own servers out of the workspace, where npx or python would run what an agent has written.
-func (c Connector) launch(server Server) (*launcher.Process, error) {
-	program := launcher.Program{Argv: server.Command, Dir: server.Dir, Environ: c.Environ}
+// program keeps the user's own servers out of the workspace, where npx or python would run what an agent has written.
+func (c Connector) program(server Server) launcher.Program {
+	program := launcher.Program{Argv: server.Command, Dir: cmp.Or(server.Dir, c.Home.ConnectorFolder(c.Name)), Environ: c.Environ}
 	for name, value := range server.Env {
 		program.Extra = append(program.Extra, name+"="+value)
 	}
 	if c.Origin != "" && !filepath.IsAbs(server.Dir) {
 		program.Dir = filepath.Join(c.Workspace, server.Dir)
-	} else if program.Dir = cmp.Or(server.Dir, c.Home.ConnectorFolder(c.Name)); server.Dir == "" {
+	}
+	return program
+}
+
+func (c Connector) launch(server Server) (*launcher.Process, error) {
+	program := c.program(server)
+	if program.Dir == c.Home.ConnectorFolder(c.Name) {
 		if err := os.MkdirAll(program.Dir, 0o700); err != nil {
 			return nil, err
 		}
@@ -104,26 +112,52 @@ func (t streamable) SendRequest(ctx context.Context, request transport.JSONRPCRe
 	return sift(ctx, t.StreamableHTTP, request)
 }
 
-// sift sends a request. In a list of tools it gives one that the library cannot decode
-// a schema that is no object's, so that this tool is skipped and not the whole list refused.
+// sift sends a request. In its answer it replaces each tool or piece of content that the library cannot decode, which would refuse the whole.
 func sift(ctx context.Context, t transport.Interface, request transport.JSONRPCRequest) (*transport.JSONRPCResponse, error) {
 	response, err := t.SendRequest(ctx, request)
-	if err == nil && response == nil {
+	if err != nil {
+		return nil, err
+	} else if response == nil {
 		return nil, errors.New("the connection closed before the answer")
 	}
-	var page map[string]json.RawMessage
-	var tools []json.RawMessage
-	if err != nil || request.Method != string(mcp.MethodToolsList) || json.Unmarshal(response.Result, &page) != nil || json.Unmarshal(page["tools"], &tools) != nil {
-		return response, err
+	switch mcp.MCPMethod(request.Method) {
+	case mcp.MethodToolsList:
+		response.Result = mend(response.Result, "tools", func(raw []byte) (mcp.Tool, bool) {
+			// A schema that is no object's has the tool skipped, with a warning.
+			return mcp.Tool{Name: gjson.GetBytes(raw, "name").Str, InputSchema: mcp.ToolInputSchema{Type: "null"}}, json.Unmarshal(raw, &mcp.Tool{}) != nil
+		})
+	case mcp.MethodToolsCall:
+		response.Result = mend(response.Result, "content", unreadable)
+	case mcp.MethodPromptsGet:
+		response.Result = mend(response.Result, "messages", func(raw []byte) (mcp.PromptMessage, bool) {
+			note, bad := unreadable([]byte(gjson.GetBytes(raw, "content").Raw))
+			return mcp.NewPromptMessage(mcp.Role(gjson.GetBytes(raw, "role").Str), note), bad
+		})
 	}
-	for i, raw := range tools {
-		if tool := (mcp.Tool{}); json.Unmarshal(raw, &tool) != nil {
-			var named struct{ Name string }
-			_ = json.Unmarshal(raw, &named) // it may have no name either
-			tools[i], _ = json.Marshal(mcp.Tool{Name: named.Name, InputSchema: mcp.ToolInputSchema{Type: "null"}})
+	return response, nil
+}
+
+// mend puts a stand-in for each bad member of a list in a result.
+func mend[Member any](result json.RawMessage, list string, check func(raw []byte) (standIn Member, bad bool)) json.RawMessage {
+	var members []json.RawMessage
+	mended := false
+	for _, member := range gjson.GetBytes(result, list).Array() {
+		raw := []byte(member.Raw)
+		if standIn, bad := check(raw); bad {
+			raw, _ = json.Marshal(standIn) // it is plain data
+			mended = true
 		}
+		members = append(members, raw)
 	}
-	page["tools"], _ = json.Marshal(tools) // they have just been decoded
-	response.Result, err = json.Marshal(page)
-	return response, err
+	if mended {
+		result, _ = sjson.SetBytes(result, list, members) // the path has just been read
+	}
+	return result
+}
+
+// unreadable gives its note as a resource, since a text would be taken for the wording of the structured content.
+func unreadable(raw []byte) (note mcp.EmbeddedResource, bad bool) {
+	_, err := mcp.UnmarshalContent(raw)
+	text := fmt.Sprintf("[content of the type %.40q, which cannot be read]", gjson.GetBytes(raw, "type").Str)
+	return mcp.NewEmbeddedResource(mcp.TextResourceContents{URI: "about:blank", Text: text}), err != nil
 }

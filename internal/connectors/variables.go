@@ -82,7 +82,10 @@ func (s Server) secrets() (keys []providers.Key) {
 	}
 	within := func(text string) {
 		if address, err := url.Parse(text); err == nil && address.Host != "" {
-			password, _ := address.User.Password()
+			password, given := address.User.Password()
+			if !given && strings.HasPrefix(address.Scheme, "http") {
+				password = address.User.Username() // a token stands there alone
+			}
 			keep("password", password)
 			for pair := range strings.SplitSeq(address.RawQuery, "&") {
 				name, value, _ := strings.Cut(pair, "=")
