@@ -53,7 +53,7 @@ type Data struct {
 
 	Workspace string  `json:"workspace,omitempty"`
 	Budget    *Budget `json:"budget,omitempty"`
-	// Automatic marks what no person did: a resume by a waiting client, or a request for approval that the floor answers itself.
+	// Automatic marks what no person did: a schedule's prompt, a resume by a waiting client, or a request for approval that the floor answers itself.
 	Automatic bool `json:"automatic,omitempty"`
 	// Covered marks a request for approval that an earlier answer of the user's allows, and the floor's answer to it.
 	Covered bool `json:"covered,omitempty"`
