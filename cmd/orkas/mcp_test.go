@@ -87,19 +87,28 @@ func TestACPUsesTheEditorsServers(t *testing.T) {
 call mcp_call {"tool":"mcp__custom_ide__echo"}
 then
 expect echo got {}
+call mcp_call {"tool":"mcp__custom_far__ping"}
+then
+expect pong
 say Done.`)
 	log := t.TempDir() + "/log"
-	e.open(fmt.Sprintf(`{"name":"IDE","command":%q,"args":["stub","plain"],"env":[{"name":"LOG","value":%q}]}`, stub, log))
+	e.open(fmt.Sprintf(`{"name":"IDE","command":%q,"args":["stub","plain"],"env":[{"name":"LOG","value":%q}]},{"type":"sse","name":"far","url":%q,"headers":[]}`,
+		stub, log, startRemote(t)+"/sse"))
 	call := e.prompt("hello")
-	request := e.until(func(m gjson.Result) bool { return m.Get("method").Str == "session/request_permission" })
-	if offered := request.Get("params.options.#.optionId").Raw; offered != `["allowed_for_run","allowed_always","denied"]` || !strings.Contains(request.Raw, stub+" stub plain") {
-		t.Error(request)
-	} else if _, err := os.Stat(log); err == nil {
-		t.Error("the server has started before the answer")
+	answer := func(shown, offered, choice string) {
+		request := e.until(func(m gjson.Result) bool {
+			return m.Get("method").Str == "session/request_permission" && strings.Contains(m.Raw, shown)
+		})
+		e.want(request, "params.options.#.optionId", offered)
+		if _, err := os.Stat(log); err == nil && choice == "allowed_once" {
+			t.Error("the server has started before the answer")
+		}
+		fmt.Fprintf(e.input, `{"jsonrpc":"2.0","id":%s,"result":{"outcome":{"outcome":"selected","optionId":%q}}}`+"\n", request.Get("id").Raw, choice)
 	}
-	fmt.Fprintf(e.input, `{"jsonrpc":"2.0","id":%s,"result":{"outcome":{"outcome":"selected","optionId":"allowed_always"}}}`+"\n", request.Get("id").Raw)
+	answer(stub+" stub plain", `["allowed_once","allowed_for_run","denied"]`, "allowed_once")
+	answer("Its server: http://127.0.0.1", `["allowed_for_run","allowed_always","denied"]`, "allowed_always")
 	e.ends(call, "end_turn")
-	if allowed, stored := e.run("permission", "list"), e.run("mcp", "list"); !strings.Contains(allowed, "custom_ide from the editor") || stored != "" {
+	if allowed, stored := e.run("permission", "list"), e.run("mcp", "list"); !strings.Contains(allowed, "custom_far from the editor") || stored != "" {
 		t.Error(allowed, stored)
 	}
 }
