@@ -2,6 +2,9 @@ package history
 
 import (
 	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -91,6 +94,31 @@ func TestOnlyWhatChangedIsRead(t *testing.T) {
 
 	f.check(f.Journal.Delete("b"))
 	f.expect("banana", "", 0)
+}
+
+func TestForgottenConversationsLeaveTogetherEvenAfterARestart(t *testing.T) {
+	f := newFixture(t)
+	for _, id := range []string{"a", "b", "c"} {
+		f.say(id, "apple", &journal.Card{})
+	}
+	f.expect("apple", "a1 b1 c1", 1)
+	segments := func() []string { names, _ := filepath.Glob(filepath.Join(f.Dir, "*.zap")); return names }
+	before, forgotten := segments(), &Forgotten{Dir: filepath.Join(t.TempDir(), "forgotten"), Index: &f.Lazy}
+	f.check(forgotten.Add("a"))
+	f.check(forgotten.Add("b"))
+	if now := segments(); !slices.Equal(now, before) {
+		t.Errorf("%v were rewritten as %v before the purge", before, now)
+	}
+
+	f.check(f.Close())
+	f.History = &History{Lazy: recall.Lazy{Dir: f.Dir}}
+	f.check((&Forgotten{Dir: forgotten.Dir, Index: &f.Lazy}).Purge())
+	index, err := f.Get()
+	f.check(err)
+	stamps, err := index.Stamps()
+	if left := slices.Collect(maps.Keys(stamps)); err != nil || !slices.Equal(left, []string{"c"}) {
+		t.Errorf("the index has %v, %v", left, err)
+	}
 }
 
 func TestALongMessageCrowdsOutNoOther(t *testing.T) {

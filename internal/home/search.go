@@ -10,3 +10,6 @@ func (h Home) Index(name string) string { return filepath.Join(h.Cache(), "searc
 
 // Indexing is the note that is kept while a search index is being built.
 func (h Home) Indexing(name string) string { return filepath.Join(h.Cache(), "indexing-"+name+".json") }
+
+// Forgotten is the folder that names the deleted conversations whose text has yet to leave the search index.
+func (h Home) Forgotten() string { return filepath.Join(h.Cache(), "forgotten") }

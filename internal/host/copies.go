@@ -110,7 +110,7 @@ func (h *Host) remove(id string) (nothing control.Nothing, err error) {
 	} else if err := h.atRest(id); err != nil {
 		return nothing, err
 	}
-	return nothing, h.erase(id)
+	return nothing, errors.Join(h.erase(id), h.purge())
 }
 
 func (h *Host) erase(id string) error {

@@ -28,6 +28,8 @@ type feature struct {
 	rested func(conversation string)
 	// forget drops what it keeps of a conversation that is being deleted.
 	forget func(conversation string) error
+	// purge follows one or many calls of forget, for what is too costly to do for each.
+	purge func() error
 }
 
 // part is a feature's share of one turn. Any of its functions may be nil.
@@ -93,6 +95,15 @@ func (h *Host) forget(conversation string) (err error) {
 	for _, f := range h.features {
 		if f.forget != nil {
 			err = errors.Join(err, f.forget(conversation))
+		}
+	}
+	return err
+}
+
+func (h *Host) purge() (err error) {
+	for _, f := range h.features {
+		if f.purge != nil {
+			err = errors.Join(err, f.purge())
 		}
 	}
 	return err

@@ -3,6 +3,7 @@ package host
 import (
 	"context"
 	"errors"
+	"os"
 
 	"orkas/internal/agent"
 	"orkas/internal/config"
@@ -17,15 +18,17 @@ import (
 type library struct {
 	host                     *Host
 	past                     *history.History
+	forgotten                *history.Forgotten
 	base                     *knowledge.Base
 	pastBacklog, baseBacklog *recall.Backlog
 }
 
 func (h *Host) recallFeature() feature {
 	past := &history.History{Lazy: recall.Lazy{Dir: h.Home.Index("conversations")}, Journal: h.journal, Deletions: h.removing.RLocker()}
+	forgotten := &history.Forgotten{Dir: h.Home.Forgotten(), Index: &past.Lazy}
 	base := knowledge.New(h.leaving, h.Home)
 	l := library{
-		h, past, base,
+		h, past, forgotten, base,
 		&recall.Backlog{Path: h.Home.Indexing("conversations"), Life: h.leaving, Building: past.Busy},
 		&recall.Backlog{Path: h.Home.Indexing("knowledge"), Life: h.leaving, Building: base.Busy},
 	}
@@ -33,7 +36,8 @@ func (h *Host) recallFeature() feature {
 		start:  l.start,
 		busy:   func() bool { return l.pastBacklog.Busy() || l.baseBacklog.Busy() },
 		stop:   func() { _, _ = past.Close(), base.Close() }, // they are caches
-		forget: past.Forget,
+		forget: forgotten.Add,
+		purge:  forgotten.Purge,
 		join:   l.join,
 	}
 }
@@ -58,6 +62,13 @@ func (l library) join(s *sitting, terminal *control.Terminal) (part, error) {
 
 func (l library) start() error {
 	h, base := l.host, l.base
+	if _, err := os.Stat(l.forgotten.Dir); err == nil {
+		go h.withJournal(func() {
+			if err := l.forgotten.Purge(); err != nil {
+				h.Log.Warn().Err(err).Msg("deleted conversations stay in the index until the next search")
+			}
+		})
+	}
 	l.resume(l.pastBacklog, func(asker knowledge.Asker) (err error) {
 		h.withJournal(func() { err = l.past.Build(h.leaving, asker.Embedder) })
 		return err

@@ -26,7 +26,7 @@ func (h *Host) syncFeature() feature {
 	r := replica.Open(replica.Keeper{
 		Home: h.Home, Journal: h.journal, Still: &h.removing, Card: floor.Card,
 		Busy:   func(id string) bool { return h.rooms.get(id) != nil },
-		Delete: obey(h.erase), Forget: obey(h.eraseDerived), Arrived: h.announce,
+		Delete: obey(h.erase), Forget: obey(h.eraseDerived), Purge: h.purge, Arrived: h.announce,
 	})
 	var watching sync.WaitGroup
 	var once sync.Once

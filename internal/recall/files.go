@@ -10,8 +10,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/RoaringBitmap/roaring/v2"
-	api "github.com/blevesearch/scorch_segment_api/v2"
 	zap "github.com/blevesearch/zapx/v17"
 	"github.com/goccy/go-json"
 
@@ -67,10 +65,21 @@ func (x *Index) openSegment(file segmentFile) (*segment, error) {
 	return s, err
 }
 
-// writeSegment joins segments, less their dead documents, into a new file.
-func (x *Index) writeSegment(pieces []api.Segment, dead []*roaring.Bitmap) (*segment, error) {
+// writeSegments returns those that it has written, also with an error.
+func (x *Index) writeSegments(mergers []merger) (written []*segment, _ error) {
+	for _, m := range mergers {
+		s, err := x.writeSegment(m)
+		if err != nil {
+			return written, err
+		}
+		written = append(written, s)
+	}
+	return written, nil
+}
+
+func (x *Index) writeSegment(m merger) (*segment, error) {
 	name := events.NewID() + ".zap"
-	if _, _, err := new(zap.ZapPlugin).Merge(pieces, dead, x.path(name), nil, nil); err != nil {
+	if _, _, err := new(zap.ZapPlugin).Merge(m.pieces, m.dead, x.path(name), nil, nil); err != nil {
 		return nil, err
 	}
 	file, err := x.inspect(name)

@@ -11,12 +11,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/RoaringBitmap/roaring/v2"
 	api "github.com/blevesearch/scorch_segment_api/v2"
 )
-
-// fullSegment is the count of documents past which a segment takes no more, so that no change costs more as an index grows.
-const fullSegment = 8192
 
 // Source is a file, a conversation or the like, whose passages are put and deleted together.
 type Source struct {
@@ -110,21 +106,15 @@ func (x *Index) Put(sources ...Source) error {
 	if err != nil {
 		return err
 	}
-	names, size := map[string]bool{}, uint64(0)
+	names := map[string]bool{}
 	for _, source := range sources {
-		names[source.Name], size = true, size+1+uint64(len(source.Passages))
+		names[source.Name] = true
 	}
-	return x.change(names, pieces, func(s *segment, live uint64) bool {
-		// A segment that is no larger than the new one joins it, so few are ever small.
-		if live < fullSegment && live <= size && size < 2*fullSegment || live < s.Count()/2 {
-			size += live
-			return true
-		}
-		return false
-	})
+	return x.change(names, pieces)
 }
 
 // Delete removes sources, and leaves nothing of any version of them in the index's files.
+// It rewrites the vectors and each segment that held one, so give it many at a time.
 func (x *Index) Delete(names ...string) error {
 	if len(names) == 0 {
 		return nil
@@ -133,43 +123,25 @@ func (x *Index) Delete(names ...string) error {
 	for _, name := range names {
 		doomed[name] = true
 	}
-	return x.change(doomed, nil, func(s *segment, _ uint64) bool {
-		return slices.ContainsFunc(s.sources, func(source *held) bool { return doomed[source.name] })
-	})
+	return x.change(doomed, nil)
 }
 
-// change drops the named sources, and writes one segment of the pieces and of what lives in the segments that rewrite picks.
-// Those are offered newest first. Of a source that is in several, the newest counts.
-func (x *Index) change(names map[string]bool, pieces []api.Segment, rewrite func(s *segment, live uint64) bool) error {
+// change drops the named sources and adds the pieces. Of a source that is in several segments, the newest counts.
+func (x *Index) change(names map[string]bool, pieces []api.Segment) error {
 	x.writing.Lock()
 	defer x.writing.Unlock()
 	if err := x.mend(); err != nil {
 		return x.explain(err)
 	}
-	deleting, dead := len(pieces) == 0, make([]*roaring.Bitmap, len(pieces))
-	var kept, retired []*segment
-	for _, s := range slices.Backward(x.segments) {
-		docs := s.dead(names)
-		live := s.Count() - docs.GetCardinality()
-		if !rewrite(s, live) {
-			kept = append(kept, s)
-		} else if retired = append(retired, s); live > 0 {
-			pieces, dead = append(pieces, s.Segment), append(dead, docs)
-		}
-	}
+	deleting := len(pieces) == 0
+	kept, retired, mergers := x.plan(names, pieces)
 	if deleting && len(retired) == 0 {
 		return nil
 	}
-	slices.Reverse(kept)
-	var added []*segment
-	if len(pieces) > 0 {
-		s, err := x.writeSegment(pieces, dead)
-		if err != nil {
-			return x.explain(err)
-		}
-		added = append(added, s)
+	added, err := x.writeSegments(mergers)
+	if err == nil {
+		err = x.writeManifest(slices.Concat(kept, added))
 	}
-	err := x.writeManifest(slices.Concat(kept, added))
 
 	x.mu.Lock()
 	defer x.mu.Unlock()

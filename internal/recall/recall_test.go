@@ -272,3 +272,18 @@ func TestExcerptShowsTheMatch(t *testing.T) {
 		}
 	}
 }
+
+func TestDeletingFromManySegmentsMakesNoLargerOne(t *testing.T) {
+	x := open(t, t.TempDir())
+	var doomed []string
+	for i := range 3 {
+		doomed = append(doomed, fmt.Sprint("doomed", i))
+		check(t, x.Put(source(doomed[i], "cat"), source(fmt.Sprint("full", i), slices.Repeat([]string{"dog"}, fullSegment)...)))
+	}
+	check(t, x.Delete(doomed...))
+	for _, s := range x.segments {
+		if s.Count() != 1+fullSegment {
+			t.Errorf("one of %d segments has %d documents", len(x.segments), s.Count())
+		}
+	}
+}

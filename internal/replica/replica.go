@@ -44,6 +44,8 @@ type Keeper struct {
 	Card func(conversation string, state *projections.State) *journal.Card
 	// Delete removes all that is kept of a conversation, and Forget only what follows from its events.
 	Delete, Forget func(conversation string) error
+	// Purge, unless nil, ends each sync and finishes the work of those two.
+	Purge func() error
 	// Arrived hears of events once they are durable, and whether they replace others.
 	Arrived func(arrived []events.Sealed, rewound bool)
 }
@@ -115,6 +117,9 @@ func (r *Replica) do(work func() error) (control.Synced, error) {
 	}
 	if err == nil {
 		err = work()
+	}
+	if r.Purge != nil {
+		err = errors.Join(err, r.Purge())
 	}
 	if r.folds = nil; err != nil || !r.live.Load() {
 		r.hangUp()
