@@ -167,7 +167,7 @@ func (x *Index) Await(ctx context.Context, e *Embedder) Coverage {
 	if e == nil || c.Embedded == c.Passages {
 		return c
 	}
-	if done := x.Embed(e); c.Passages-c.Embedded <= smallBacklog {
+	if done := x.Embed(e); c.Passages-c.Embedded <= smallBacklog || x.fleeting() {
 		select {
 		case <-done:
 		case <-ctx.Done():

@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
+	"time"
 	"unicode/utf8"
 
 	"orkas/providers"
@@ -286,4 +287,22 @@ func TestDeletingFromManySegmentsMakesNoLargerOne(t *testing.T) {
 			t.Errorf("one of %d segments has %d documents", len(x.segments), s.Count())
 		}
 	}
+}
+
+func TestRankWaitsForTheVectorsOfManyTexts(t *testing.T) {
+	texts := []string{"a cat"}
+	for i := range 2 * smallBacklog {
+		texts = append(texts, fmt.Sprint("dog ", i))
+	}
+	synctest.Test(t, func(t *testing.T) {
+		inner := topical("m", nil, "cat kitten", "dog")
+		slow := &Embedder{"m", func(ctx context.Context, texts []string) ([][]float32, error) {
+			time.Sleep(100 * time.Millisecond)
+			return inner.Embed(ctx, texts)
+		}}
+		if order, note, err := Rank(t.Context(), texts, Query{Text: "kitten"}, slow); err != nil || note != "" || !slices.Equal(order, []int{0}) {
+			t.Errorf("found %v, %v, with the note %q", order, err, note)
+		}
+		time.Sleep(time.Second) // for a request that was left under way
+	})
 }

@@ -105,7 +105,11 @@ func (x *Index) prepare(ctx context.Context, query string, e *Embedder) (unit []
 		return nil, fmt.Sprintf("Searched by keywords only, because embedding with %s failed: %s", e.Model, err)
 	}
 	if c := x.Await(ctx, e); c.Embedded < c.Passages {
-		note = fmt.Sprintf("Searched all by keywords, and %d of %d passages by meaning. %s", c.Embedded, c.Passages, cmp.Or(c.Problem, "The rest are being embedded."))
+		rest := "The rest are being embedded."
+		if x.fleeting() {
+			rest = "Embedding the rest took too long."
+		}
+		note = fmt.Sprintf("Searched all by keywords, and %d of %d passages by meaning. %s", c.Embedded, c.Passages, cmp.Or(c.Problem, rest))
 	}
 	return units[1], note
 }
@@ -180,6 +184,9 @@ func Rank(ctx context.Context, texts []string, q Query, e *Embedder) (order []in
 	}
 	return order, result.Note, err
 }
+
+// fleeting reports whether the index is one of Rank's, which answers no later question.
+func (x *Index) fleeting() bool { return x.dir == "" }
 
 // Passages returns those of a source, in order.
 func (x *Index) Passages(name string) (passages []Passage, err error) {
