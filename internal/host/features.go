@@ -84,6 +84,7 @@ func (h *Host) stopFeatures() {
 }
 
 func (h *Host) rested(conversation string) {
+	h.undo.Rest(conversation)
 	for _, f := range h.features {
 		if f.rested != nil {
 			f.rested(conversation)

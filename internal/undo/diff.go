@@ -19,7 +19,7 @@ func (s *Store) Diff(ctx context.Context, key Key, w io.Writer) (Changes, error)
 		return Changes{}, err
 	}
 	r, err := s.sealed(ctx, c, key)
-	c.Unlock()
+	s.unlock(c)
 	if err != nil {
 		return Changes{}, err
 	}

@@ -11,6 +11,8 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+
+	"orkas/internal/home"
 )
 
 // The files of a turn's folder. A cache has the first two, and a turn has hard
@@ -99,7 +101,7 @@ func save[T snapshot | record](path string, value *T) error {
 	if err := gob.NewEncoder(&data).Encode(value); err != nil {
 		return err
 	}
-	return writeFile(path, data.Bytes())
+	return home.Replace(path, data.Bytes())
 }
 
 func load[T snapshot | record](path string, value *T) error {
@@ -112,20 +114,6 @@ func load[T snapshot | record](path string, value *T) error {
 		return fmt.Errorf("%s is damaged (%w): delete its folder", path, err)
 	}
 	return nil
-}
-
-// writeFile replaces a file of the store durably, whole or not at all.
-func writeFile(path string, data []byte) error {
-	file, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(data)
-	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return errors.Join(err, os.Remove(file.Name()))
-	}
-	defer syncDir(filepath.Dir(path))
-	return os.Rename(file.Name(), path)
 }
 
 // syncDir makes a folder's entries durable, where the system can.

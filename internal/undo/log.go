@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
+
+	"orkas/internal/home"
 )
 
 // history is what a turn's log holds: a header, and each call as it starts and as it ends.
@@ -115,7 +117,7 @@ func (t *turn) startLog() (err error) {
 		err = errors.Join(err, t.encoder.Encode(c))
 	}
 	path := filepath.Join(t.dir, logFile)
-	if err := errors.Join(err, writeFile(path, data.Bytes())); err != nil {
+	if err := errors.Join(err, home.Replace(path, data.Bytes())); err != nil {
 		return err
 	}
 	t.log, err = os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)

@@ -56,16 +56,17 @@ func measure(dir, conversation string, files ...string) stored {
 
 func (s *Store) drop(folder stored) {
 	if folder.conversation == "" {
-		if lock := keyed(s, s.caches, folder.dir); lock.TryLock() {
+		if lock := s.cacheLock(folder.dir); lock.TryLock() {
 			defer lock.Unlock()
 			_ = removeCache(folder.dir)
 		}
-	} else if c := keyed(s, s.conversations, folder.conversation); c.TryLock() {
-		defer c.Unlock()
+		return
+	}
+	s.ifUnlocked(folder.conversation, func(c *conversation) {
 		if c.open == nil || c.open.dir != folder.dir {
 			_ = removeTurn(folder.dir)
 		}
-	}
+	})
 }
 
 func removeTurn(dir string) error {

@@ -28,7 +28,7 @@ type change struct {
 
 // sealed returns the record of a turn that changed something, sealing the turn if need be.
 func (s *Store) sealed(ctx context.Context, c *conversation, key Key) (*record, error) {
-	if c.open != nil && c.open.key == key && slices.ContainsFunc(c.open.calls, func(c *call) bool { return c.running }) {
+	if c.open != nil && c.open.key == key && c.open.writing() {
 		return nil, ErrRunning
 	}
 	r, err := s.seal(ctx, c, key, nil)

@@ -39,6 +39,10 @@ type turn struct {
 	encoder *gob.Encoder
 }
 
+func (t *turn) writing() bool {
+	return slices.ContainsFunc(t.calls, func(c *call) bool { return c.running })
+}
+
 // Writing is called just before a call that may write, and done just after it.
 // The first takes the turn's snapshot. After an error the call would not be covered.
 func (r *Recorder) Writing(ctx context.Context, scope Scope) (done func(), err error) {
@@ -49,7 +53,7 @@ func (r *Recorder) Writing(ctx context.Context, scope Scope) (done func(), err e
 	if err != nil {
 		return nil, err
 	}
-	defer c.Unlock()
+	defer r.store.unlock(c)
 	if c.open == nil || c.open.key != r.key {
 		err = r.begin(ctx, c)
 	}
@@ -63,8 +67,9 @@ func (r *Recorder) Writing(ctx context.Context, scope Scope) (done func(), err e
 	}
 	return sync.OnceFunc(func() {
 		end := time.Now().UnixNano()
+		c := r.store.hold(r.key.Conversation)
 		c.Lock()
-		defer c.Unlock()
+		defer r.store.unlock(c)
 		// A call whose end is not logged makes its changes doubtful, no worse.
 		if c.open == t && t.end(started, end) != nil {
 			c.leave()

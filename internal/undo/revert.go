@@ -38,7 +38,7 @@ func (s *Store) revert(ctx context.Context, key Key, undo, confirmed bool) ([]Ou
 	if err != nil {
 		return nil, err
 	}
-	defer c.Unlock()
+	defer s.unlock(c)
 	r, err := s.sealed(ctx, c, key)
 	if err != nil {
 		return nil, err

@@ -17,9 +17,9 @@ func (r *Recorder) Seal(ctx context.Context) (Changes, error) {
 	if err != nil {
 		return Changes{}, err
 	}
-	wrote := c.open != nil
+	wrote := exists(filepath.Join(r.store.turnDir(r.key), snapshotFile))
 	sealed, err := r.store.seal(ctx, c, r.key, &r.options)
-	c.Unlock()
+	r.store.unlock(c)
 	if wrote {
 		r.store.prune()
 	}

@@ -34,7 +34,7 @@ func (s *snapshot) hides(workspace, path string) bool {
 // turn's folder.
 func (s *Store) takeSnapshot(ctx context.Context, t *turn) error {
 	cache := s.cacheDir(t.Workspace)
-	lock := keyed(s, s.caches, cache)
+	lock := s.cacheLock(cache)
 	lock.Lock()
 	defer lock.Unlock()
 

@@ -12,6 +12,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"orkas/internal/home"
 )
 
 // format is the version of the stored data that this build reads and writes.
@@ -33,7 +35,10 @@ type Store struct {
 // conversation is locked by whoever reads or writes its turns' folders, their logs aside.
 type conversation struct {
 	sync.Mutex
+	id   string
 	open *turn
+	// holders is guarded by the store's mu. A conversation with none, and no open turn, is not kept.
+	holders int
 }
 
 // Open returns the store in dir. Nothing is read or created until it is used.
@@ -49,7 +54,7 @@ func (s *Store) Latest(ctx context.Context, id string) (Key, error) {
 	if err != nil {
 		return Key{}, err
 	}
-	defer c.Unlock()
+	defer s.unlock(c)
 	uncovered, none := Key{}, ErrNothing
 	for _, key := range slices.Backward(s.turnsOf(id)) {
 		switch r, err := s.sealed(ctx, c, key); {
@@ -63,19 +68,28 @@ func (s *Store) Latest(ctx context.Context, id string) (Key, error) {
 	return uncovered, none
 }
 
+// Rest frees what a turn that has stopped short of its end keeps in memory, unless a call is writing. It does not wait.
+func (s *Store) Rest(id string) {
+	s.ifUnlocked(id, func(c *conversation) {
+		if c.open != nil && !c.open.writing() {
+			c.leave()
+		}
+	})
+}
+
 // Forget removes a conversation's turns, and the cached copies of the workspaces that it wrote in.
 func (s *Store) Forget(id string) error {
 	c, err := s.lock(id)
 	if err != nil {
 		return err
 	}
-	defer c.Unlock()
+	defer s.unlock(c)
 	c.leave()
 	caches, _ := os.ReadDir(filepath.Join(s.dir, "caches"))
 	for _, entry := range caches {
 		cache := filepath.Join(s.dir, "caches", entry.Name())
 		if exists(userFile(cache, id)) {
-			lock := keyed(s, s.caches, cache)
+			lock := s.cacheLock(cache)
 			lock.Lock()
 			err = errors.Join(err, removeCache(cache))
 			lock.Unlock()
@@ -95,18 +109,51 @@ func (s *Store) lock(id string) (*conversation, error) {
 	if err := s.checkFormat(); err != nil {
 		return nil, err
 	}
-	c := keyed(s, s.conversations, id)
+	c := s.hold(id)
 	c.Lock()
 	return c, nil
 }
 
-func keyed[T conversation | sync.Mutex](s *Store, values map[string]*T, key string) *T {
+func (s *Store) unlock(c *conversation) {
+	c.Unlock()
+	s.letGo(c)
+}
+
+// ifUnlocked passes over a conversation that is in use.
+func (s *Store) ifUnlocked(id string, use func(*conversation)) {
+	c := s.hold(id)
+	defer s.letGo(c)
+	if c.TryLock() {
+		defer c.Unlock()
+		use(c)
+	}
+}
+
+func (s *Store) hold(id string) *conversation {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if values[key] == nil {
-		values[key] = new(T)
+	if s.conversations[id] == nil {
+		s.conversations[id] = &conversation{id: id}
 	}
-	return values[key]
+	s.conversations[id].holders++
+	return s.conversations[id]
+}
+
+func (s *Store) letGo(c *conversation) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if c.holders--; c.holders == 0 && c.open == nil {
+		delete(s.conversations, c.id)
+	}
+}
+
+func (s *Store) cacheLock(dir string) *sync.Mutex {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.caches[dir] == nil {
+		s.caches[dir] = new(sync.Mutex)
+	}
+	return s.caches[dir]
 }
 
 func (s *Store) checkFormat() error {
@@ -138,7 +185,7 @@ func (s *Store) create() error {
 	if err := os.MkdirAll(filepath.Join(s.dir, "turns"), 0o700); err != nil {
 		return err
 	}
-	return writeFile(path, []byte(strconv.Itoa(format)+"\n"))
+	return home.Replace(path, []byte(strconv.Itoa(format)+"\n"))
 }
 
 func (s *Store) turnDir(key Key) string {

@@ -237,3 +237,25 @@ func TestWorkersOfManyConversations(t *testing.T) {
 		w.equal("files left", fmt.Sprint(len(w.files())-1), fmt.Sprint(12-4*i))
 	}
 }
+
+func TestIdleConversationsAreNotKeptInMemory(t *testing.T) {
+	w := newWorld(t, "echo old > a; echo old > b")
+	before := w.tree()
+	kept := func(when, want string) {
+		w.Helper()
+		w.equal("kept "+when, fmt.Sprint(len(w.store.conversations)), want)
+	}
+	done := w.start(false, "a")
+	w.store.Rest(w.key.Conversation)
+	kept("during a call", "1")
+	w.bash("echo new > a")
+	done()
+	w.store.Rest(w.key.Conversation)
+	kept("while the turn waits", "0")
+
+	w.shell("echo new > b")
+	w.equal("changes", w.seal(), "M a, M b")
+	w.equal("left", w.undo(false), "")
+	w.equal("files", w.tree(), before)
+	kept("after the turn", "0")
+}

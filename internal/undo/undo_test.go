@@ -3,6 +3,8 @@ package undo
 import (
 	"strings"
 	"testing"
+
+	"orkas/internal/home"
 )
 
 const project = `mkdir -p src/deep; echo a >a; echo b >b; echo x >src/x; echo y >src/deep/y; ln -s a link`
@@ -189,7 +191,7 @@ func TestPatchesApply(t *testing.T) {
 					t.Fatalf("no %q in:\n%s", line, &text)
 				}
 			}
-			w.must(writeFile(w.path("../patch"), []byte(text.String())))
+			w.must(home.Replace(w.path("../patch"), []byte(text.String())))
 			w.bash("rm bin big ../copy/bin; cd ../copy; " + apply + " ../patch")
 			w.equal("patched", w.other("../copy").tree(), w.tree())
 		})
