@@ -96,6 +96,17 @@ func TestLongTextsAreCitedWhereTheyAre(t *testing.T) {
 	}
 }
 
+func TestAWideRowIsCitedFromACellNearThePassage(t *testing.T) {
+	var row []string
+	for n := range 26 * 26 {
+		row = append(row, fmt.Sprintf("%c%c1: some tea", 'A'+n/26, 'A'+n%26))
+	}
+	all := passages(documents.Excel, "[Sheet S]\n"+strings.Join(row, " | ")+"\n")
+	if got := all[len(all)-1].Place; got < "sheet S, cells S" || !strings.HasSuffix(got, ":ZZ1") {
+		t.Errorf("the last passage is at %q", got)
+	}
+}
+
 func TestALinkSurvivesAnyName(t *testing.T) {
 	got := link(control.PassageHit{Path: "/a b/[报告] (1)#%.pdf", Place: "section R&D"})
 	if want := `[\[报告\] (1)#%.pdf, section R&D](/a%20b/[报告]%20%281%29%23%25.pdf#at=section%20R%26D)`; got != want {

@@ -15,6 +15,8 @@ import (
 const (
 	maxTextBytes  = 64 << 20
 	maxTitleBytes = 80
+	wideRowBytes  = 2000
+	cellSeparator = " | "
 )
 
 // read may return passages with its error, if it could read a part.
@@ -67,7 +69,8 @@ func passages(kind documents.Kind, text string) (all []recall.Passage) {
 				line, counted = line+strings.Count(part.text[counted:at], "\n"), at
 				place = span("line ", "lines ", fmt.Sprint(line), "-", fmt.Sprint(line+strings.Count(piece, "\n")))
 			case documents.Excel:
-				if first, last := cells(part.text[strings.LastIndexByte(part.text[:at], '\n')+1 : at+len(piece)]); first != "" {
+				counted += citedFrom(part.text[counted:at])
+				if first, last := cells(part.text[counted : at+len(piece)]); first != "" {
 					place += span(", cell ", ", cells ", first, ":", last)
 				}
 			}
@@ -133,10 +136,19 @@ func opens(kind documents.Kind, line string) string {
 
 const digits = "0123456789"
 
+// citedFrom returns the start of the last row in the text before a passage or, far into a wide row, of its last cell.
+func citedFrom(before string) int {
+	row := strings.LastIndexByte(before, '\n') + 1
+	if cell := strings.LastIndex(before, cellSeparator); cell-row > wideRowBytes {
+		return cell + len(cellSeparator)
+	}
+	return row
+}
+
 // cells returns the first and the last cell that some rows name.
 func cells(rows string) (first, last string) {
 	for row := range strings.Lines(rows) {
-		for cell := range strings.SplitSeq(strings.TrimPrefix(row, "[Hidden row] "), " | ") {
+		for cell := range strings.SplitSeq(strings.TrimPrefix(row, "[Hidden row] "), cellSeparator) {
 			name, _, named := strings.Cut(cell, ": ")
 			number := strings.TrimLeft(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ")
 			if !named || number == name || number == "" || strings.Trim(number, digits) != "" {
