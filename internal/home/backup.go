@@ -8,7 +8,12 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"golang.org/x/sync/errgroup"
 )
+
+// syncsAtOnce share their wait for the disk.
+const syncsAtOnce = 64
 
 // notBackedUp is what a host makes again by itself. The journal is copied by its owner.
 var notBackedUp = []string{"journal", "scratch", "cache", "undo/caches", "secret", "host.sock", "host.lock", "start.lock", "host.log", "host.log.old"}
@@ -33,7 +38,9 @@ func (h Home) Backup(to string, copyJournal func(dir string) error) error {
 		return err
 	}
 	if err = copyJournal(Home(partial).Journal()); err == nil {
-		err = copyFolder(self, partial, "")
+		var syncs errgroup.Group
+		syncs.SetLimit(syncsAtOnce)
+		err = errors.Join(copyFolder(self, partial, "", &syncs), syncs.Wait())
 	}
 	if err == nil {
 		err = Home(partial).holdSync()
@@ -48,7 +55,8 @@ func (h Home) Backup(to string, copyJournal func(dir string) error) error {
 	return nil
 }
 
-func copyFolder(from, to, name string) error {
+// copyFolder copies in order of name, and leaves making the copies durable to syncs.
+func copyFolder(from, to, name string, syncs *errgroup.Group) error {
 	entries, err := os.ReadDir(filepath.Join(from, name))
 	if err == nil {
 		err = os.MkdirAll(filepath.Join(to, name), 0o700)
@@ -56,15 +64,15 @@ func copyFolder(from, to, name string) error {
 	if err != nil {
 		return err
 	}
-	defer syncFolder(filepath.Join(to, name))
+	defer syncs.Go(func() error { syncFolder(filepath.Join(to, name)); return nil })
 	for _, entry := range entries {
 		name := filepath.Join(name, entry.Name())
 		switch source, target := filepath.Join(from, name), filepath.Join(to, name); {
 		case slices.Contains(notBackedUp, filepath.ToSlash(name)) || unsealedTurn(from, name):
 		case entry.IsDir():
-			err = copyFolder(from, to, name)
+			err = copyFolder(from, to, name, syncs)
 		case entry.Type().IsRegular():
-			err = copyFile(source, target)
+			err = copyFile(source, target, syncs)
 		case entry.Type() == fs.ModeSymlink:
 			var link string
 			if link, err = os.Readlink(source); err == nil {
@@ -88,7 +96,7 @@ func unsealedTurn(root, name string) bool {
 	return err != nil
 }
 
-func copyFile(from, to string) error {
+func copyFile(from, to string, syncs *errgroup.Group) error {
 	source, err := os.Open(from)
 	if err != nil {
 		return err
@@ -103,5 +111,6 @@ func copyFile(from, to string) error {
 		return err
 	}
 	_, err = io.Copy(target, source)
-	return errors.Join(err, target.Sync(), target.Close())
+	syncs.Go(func() error { return errors.Join(target.Sync(), target.Close()) })
+	return err
 }
