@@ -88,28 +88,19 @@ func (g glob) matches(relative string) bool {
 	return doublestar.MatchUnvalidated(g.pattern, relative) != g.negated
 }
 
-// walk visits what text matches, and counts in left what the walk left out.
+// walk visits what text matches, and counts in left what the walk left out, in place of options.Ignored and Unreadable.
 func walk(ctx context.Context, root *os.Root, options tree.Options, text string, left *tally, visit func(tree.Entry)) error {
 	g, err := parseGlob(root, options.Start, text)
 	if err != nil {
 		return err
 	}
-	given := options
 	options.Start = g.start
 	options.Ignored = func(relative string, folder bool) {
 		if folder || g.matches(relative) {
 			left.ignored.Add(1)
 		}
-		if given.Ignored != nil {
-			given.Ignored(relative, folder)
-		}
 	}
-	options.Unreadable = func(relative string, err error) {
-		left.unreadable.Add(1)
-		if given.Unreadable != nil {
-			given.Unreadable(relative, err)
-		}
-	}
+	options.Unreadable = func(string, error) { left.unreadable.Add(1) }
 	return tree.Walk(ctx, root, options, func(entry tree.Entry) error {
 		if g.matches(entry.Path) {
 			visit(entry)

@@ -34,9 +34,8 @@ type Match struct {
 
 // Result holds the first matches by path and line.
 type Result struct {
-	Matches  []Match
-	More     int // matching lines past the limit
-	Searched int // files
+	Matches []Match
+	More    int // matching lines past the limit
 	LeftOut
 }
 
@@ -84,7 +83,6 @@ func Search(ctx context.Context, root *os.Root, options tree.Options, query Quer
 		return Result{}, err
 	}
 	var left tally
-	var searched atomic.Int64
 	found := newFirsts[Match](query.Limit)
 	searchers := sync.Pool{New: func() any { return newSearcher(ctx, p) }}
 	err = walk(ctx, root, options, query.Glob, &left, func(entry tree.Entry) {
@@ -95,7 +93,6 @@ func Search(ctx context.Context, root *os.Root, options tree.Options, query Quer
 		defer searchers.Put(s)
 		switch file, err := s.searchEntry(entry, found.room(entry.Path)); {
 		case err == nil:
-			searched.Add(1)
 			found.add(entry.Path, file.count, file.matches...)
 		case errors.Is(err, errBinary):
 			left.binary.Add(1)
@@ -107,7 +104,7 @@ func Search(ctx context.Context, root *os.Root, options tree.Options, query Quer
 		return Result{}, err
 	}
 	matches, more := found.result()
-	return Result{matches, more, int(searched.Load()), left.total()}, nil
+	return Result{matches, more, left.total()}, nil
 }
 
 func (s *searcher) searchEntry(entry tree.Entry, keep int) (fileMatches, error) {
@@ -129,5 +126,5 @@ func SearchFile(ctx context.Context, path string, file io.Reader, query Query) (
 	if err != nil {
 		return Result{}, fmt.Errorf("search %s: %w", path, err)
 	}
-	return Result{Matches: found.matches, More: found.count - len(found.matches), Searched: 1}, nil
+	return Result{Matches: found.matches, More: found.count - len(found.matches)}, nil
 }

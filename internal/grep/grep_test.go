@@ -95,7 +95,7 @@ func TestSearchKeepsTheFirstMatchesAndCountsTheRest(t *testing.T) {
 	}
 	for _, limit := range []int{0, 1, 7, 150, 400} {
 		got, err := Search(t.Context(), open(t, dir), tree.Options{}, Query{Pattern: "hit", Limit: limit})
-		if err != nil || !slices.Equal(got.Matches, all[:limit]) || got.More != 400-limit || got.Searched != 202 || got.LeftOut != (LeftOut{Ignored: 1, Binary: 1}) {
+		if err != nil || !slices.Equal(got.Matches, all[:limit]) || got.More != 400-limit || got.LeftOut != (LeftOut{Ignored: 1, Binary: 1}) {
 			t.Errorf("limit %d: got %+v, %v", limit, got, err)
 		}
 	}
