@@ -101,7 +101,8 @@ func (h *Host) forget(conversation string) (err error) {
 	return err
 }
 
-func (h *Host) purge() (err error) {
+func (h *Host) purge() error {
+	err := h.journal.Scrub()
 	for _, f := range h.features {
 		if f.purge != nil {
 			err = errors.Join(err, f.purge())
