@@ -11,16 +11,8 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 )
 
-// Delete is Drop and then Scrub.
+// Delete durably removes a conversation's events, blobs and card. Their bytes stay in the journal's files until Scrub.
 func (j *Journal) Delete(conversation string) error {
-	if err := j.Drop(conversation); err != nil {
-		return err
-	}
-	return j.Scrub()
-}
-
-// Drop durably removes a conversation's events, blobs and card. Their bytes stay in the journal's files until Scrub.
-func (j *Journal) Drop(conversation string) error {
 	j.scrubbing.Lock()
 	defer j.scrubbing.Unlock()
 	j.writing.RLock()
@@ -29,7 +21,7 @@ func (j *Journal) Drop(conversation string) error {
 	defer j.cards.RUnlock()
 	return j.commit(pebble.Sync, func(batch *pebble.Batch) error {
 		return errors.Join(dropContent(batch, conversation), j.unlistCard(batch, conversation),
-			batch.Delete(cardKey(conversation), nil), batch.Set(droppedKey(conversation), nil, nil))
+			batch.Delete(cardKey(conversation), nil), batch.Set(deletedKey(conversation), nil, nil))
 	})
 }
 
@@ -40,22 +32,24 @@ func dropContent(batch *pebble.Batch, conversation string) (err error) {
 	return err
 }
 
-// Scrub rewrites the journal's files without the conversations that have been dropped, before a crash too.
+// Scrub rewrites the journal's files without the conversations that have been deleted, before a crash too.
 // It costs about as much for many as for one, and next to nothing for none.
-func (j *Journal) Scrub() error {
+func (j *Journal) Scrub() error { return guard(j.scrub) }
+
+func (j *Journal) scrub() error {
 	j.scrubbing.Lock()
 	defer j.scrubbing.Unlock()
-	dropped, err := j.names([]byte(droppedPrefix))
-	if err != nil || len(dropped) == 0 {
+	deleted, err := j.names([]byte(deletedPrefix))
+	if err != nil || len(deleted) == 0 {
 		return err
 	} else if err := j.Writable(); err != nil {
 		return err
 	}
 	ranges := []*pebble.IterOptions{under([]byte(cardPrefix)), under([]byte(recencyPrefix)), under([]byte(workspacePrefix))}
-	for _, conversation := range dropped {
+	for _, conversation := range deleted {
 		ranges = append(ranges, contentOf(conversation)...)
 	}
-	err = guard(j.retireLogs)
+	err = j.retireLogs()
 	for _, keys := range ranges {
 		if err == nil {
 			err = j.db.Compact(context.Background(), keys.LowerBound, keys.UpperBound, false)
@@ -67,8 +61,8 @@ func (j *Journal) Scrub() error {
 	j.writing.RLock()
 	defer j.writing.RUnlock()
 	return j.commit(pebble.NoSync, func(batch *pebble.Batch) (err error) {
-		for _, conversation := range dropped {
-			err = errors.Join(err, batch.Delete(droppedKey(conversation), nil))
+		for _, conversation := range deleted {
+			err = errors.Join(err, batch.Delete(deletedKey(conversation), nil))
 		}
 		return err
 	})

@@ -167,13 +167,13 @@ func fill(t testing.TB, j *Journal, conversations, size int) (texts []string) {
 	return texts
 }
 
-func TestOneScrubErasesAllThatWasDroppedBeforeARestart(t *testing.T) {
+func TestOneScrubErasesAllThatWasDeletedBeforeARestart(t *testing.T) {
 	dir := t.TempDir()
 	j, err := Open(vfs.Default, dir, zerolog.Nop())
 	must(t, err)
 	texts := fill(t, j, 60, 100_000)
 	for i := 1; i < len(texts); i += 2 {
-		must(t, j.Drop(fmt.Sprint(i)))
+		must(t, j.Delete(fmt.Sprint(i)))
 	}
 	must(t, j.Close())
 

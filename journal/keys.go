@@ -13,7 +13,7 @@ const (
 	eventPrefix     = "e/"
 	blobPrefix      = "b/"
 	cardPrefix      = "c/"
-	droppedPrefix   = "d/"
+	deletedPrefix   = "d/"
 	recencyPrefix   = "r/"
 	workspacePrefix = "w/"
 )
@@ -35,7 +35,7 @@ func contentOf(conversation string) []*pebble.IterOptions {
 	return []*pebble.IterOptions{under(eventsOf(conversation)), under(blobKey(conversation, ""))}
 }
 
-func droppedKey(conversation string) []byte { return []byte(droppedPrefix + conversation) }
+func deletedKey(conversation string) []byte { return []byte(deletedPrefix + conversation) }
 
 func cardKey(conversation string) []byte { return []byte(cardPrefix + conversation) }
 

@@ -34,18 +34,6 @@ type History struct {
 	catchingUp sync.Mutex
 }
 
-// Forget removes a conversation's text from the index's files.
-func (h *History) Forget(conversation string) error {
-	if !h.Exists() {
-		return nil
-	}
-	index, err := h.Get()
-	if err != nil {
-		return err
-	}
-	return index.Delete(conversation)
-}
-
 // Build returns once the index has caught up with the journal, and has its passages embedded in the background.
 func (h *History) Build(ctx context.Context, e *recall.Embedder) error {
 	index, err := h.Get()
