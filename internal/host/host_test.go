@@ -5,6 +5,9 @@ package host
 import (
 	"errors"
 	"net"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -124,5 +127,34 @@ func TestAClientSpeaksOnlyAsTheUser(t *testing.T) {
 		case <-time.After(time.Minute):
 			t.Errorf("a client can %s", name)
 		}
+	}
+}
+
+func TestATurnThatWaitsHoldsNoFileAndCanStillBeUndone(t *testing.T) {
+	w := newWorld(t, `
+when write and ask
+  call bash {"command":"echo one > first"}
+then
+  call ask_user {"question":"Go on?"}
+then
+  call bash {"command":"echo two > second"}
+then
+  say Written.`)
+	r := w.start(Options{})
+	turn := r.send("", "write and ask")
+	if outcome := r.wait(turn); outcome.Status != events.Blocked {
+		t.Fatalf("the turn is %+v", outcome)
+	}
+	eventually(t, "undo's files are closed", func() bool {
+		descriptors, _ := filepath.Glob("/proc/self/fd/*")
+		return !slices.ContainsFunc(descriptors, func(link string) bool {
+			path, _ := os.Readlink(link)
+			return strings.HasPrefix(path, w.home.Undo())
+		})
+	})
+	r.wait(r.send(turn.Conversation, "Yes"))
+	changes, err := client.Call(w.ctx, r.client, control.Changes, control.TurnRef{Conversation: turn.Conversation})
+	if want := []control.FileChange{{Path: "first", Change: "added"}, {Path: "second", Change: "added"}}; err != nil || !slices.Equal(changes.Files, want) {
+		t.Errorf("the changes are %+v (%v)", changes, err)
 	}
 }
