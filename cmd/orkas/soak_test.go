@@ -14,6 +14,7 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -40,21 +41,29 @@ then
   say The job is done.
 `
 
-// footprint is what a host holds.
-type footprint struct{ goroutines, descriptors, residentMB, peakMB int }
+// footprint is what a host holds. Its descriptors leave out the journal's tables, of which Pebble keeps up to maxOpenTables open.
+type footprint struct{ goroutines, descriptors, tables, residentMB, peakMB int }
+
+const maxOpenTables = 64
 
 func (tm *terminal) footprint() footprint {
 	var host control.HostInfo
 	if err := json.Unmarshal([]byte(tm.run("host", "status", "--json")), &host); err != nil || host.PID == 0 {
 		tm.t.Fatalf("there is no host: %v", err)
 	}
-	descriptors, _ := os.ReadDir(fmt.Sprintf("/proc/%d/fd", host.PID))
+	descriptors, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", host.PID))
+	tables := 0
+	for _, descriptor := range descriptors {
+		if target, _ := os.Readlink(descriptor); strings.HasSuffix(target, ".sst") {
+			tables++
+		}
+	}
 	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", host.PID))
 	megabytes := func(field string) int {
 		kilobytes, _ := strconv.Atoi(string(regexp.MustCompile(field + `:\s*(\d+)`).FindSubmatch(status)[1]))
 		return kilobytes >> 10
 	}
-	return footprint{host.Goroutines, len(descriptors), megabytes("VmRSS"), megabytes("VmHWM")}
+	return footprint{host.Goroutines, len(descriptors) - tables, tables, megabytes("VmRSS"), megabytes("VmHWM")}
 }
 
 // flaky puts a provider before the model that overloads, limits the rate, hangs up and cuts streams.
@@ -128,6 +137,7 @@ func TestSoak(t *testing.T) {
 	}
 	work(*soak / 4)
 	early := tm.footprint()
+	t.Logf("after %d turns: %+v", turns, early)
 	for range 3 {
 		work(*soak / 4)
 		t.Logf("after %d turns: %+v", turns, tm.footprint())
@@ -135,8 +145,7 @@ func TestSoak(t *testing.T) {
 	var late footprint
 	if !eventually(func() bool {
 		late = tm.footprint()
-		// Pebble keeps a descriptor for each of its tables, which are about 2 MB.
-		return late.goroutines <= early.goroutines+10 && late.descriptors <= early.descriptors+10+turns/200 && late.residentMB <= early.residentMB*3/2
+		return late.goroutines <= early.goroutines+10 && late.descriptors <= early.descriptors+3 && late.tables <= maxOpenTables && late.residentMB <= early.residentMB*3/2
 	}) {
 		t.Errorf("the host grew from %+v to %+v in %d turns", early, late, turns)
 	}
