@@ -312,9 +312,20 @@ func TestSyncCommands(t *testing.T) {
 	if want := a.run("replay", id, "--json"); watch.finish(t, strings.Count(want, "\n")+1) != want {
 		t.Error("watch did not show the events that arrived")
 	}
+	const title = "quince-7391"
+	onDisk := func() bool {
+		files, _ := filepath.Glob(filepath.Join(home.Home(a.home).Journal(), "*"))
+		return slices.ContainsFunc(files, func(path string) bool {
+			content, _ := os.ReadFile(path)
+			return bytes.Contains(content, []byte(title))
+		})
+	}
+	if a.run("rename", id, title); !onDisk() || !eventually(func() bool { return strings.Contains(b.run("list"), title) }) {
+		t.Fatal("the title was not stored, or did not arrive")
+	}
 	b.run("delete", id)
-	if !eventually(func() bool { return len(a.ids()) == 0 }) {
-		t.Fatal("the deletion did not arrive")
+	if !eventually(func() bool { return len(a.ids()) == 0 && !onDisk() }) {
+		t.Fatal("the deletion did not arrive, or left its text in the journal")
 	}
 
 	a.expect("that is this device", "sync", "remove", "device-0")
