@@ -42,7 +42,8 @@ func (r *Replica) takeFile(it item) error {
 			if loser.Version.Hash != "" && loser.Version.Hash != winner.Version.Hash && !winner.Version.replaces(loser.Version) {
 				err = r.keepBeside(loser)
 			}
-			if err == nil && it.Version.Replaced != loser.Version.Hash {
+			// A deletion drops no copy, since it may be that of an agent which was set aside.
+			if err == nil && it.Version.Hash != "" && it.Version.Replaced != loser.Version.Hash {
 				err = r.dropBeside(it.Path, it.Version.Replaced)
 			}
 		}

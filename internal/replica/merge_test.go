@@ -5,6 +5,7 @@ package replica
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"flag"
 	"fmt"
 	"maps"
@@ -261,6 +262,20 @@ func TestADeletedCopyOfAConflictStaysDeleted(t *testing.T) {
 	if got := converge(t, all); len(got) != 0 {
 		t.Errorf("the devices have %q", got)
 	}
+}
+
+func TestAnAgentThatTwoDevicesSetAsideIsKept(t *testing.T) {
+	t.Parallel()
+	all := group(t, startHub(t), "a", "b", "c")
+	a, b, c := all[0], all[1], all[2]
+	c.write("agents/critic.md", "---\nname: critic\ndescription: d\n---\nBe kind.")
+	c.write("agents/harsh.md", "---\nname: critic\ndescription: d\n---\nBe harsh.")
+	c.sync()
+	// b gets as far as sending, and a is quicker.
+	_, err := b.do(func() error { return errors.Join(b.connect(), b.pull(t.Context()), b.offerFiles(&outbox{}), b.save()) })
+	must(t, err)
+	a.sync()
+	converge(t, all, "Be kind.", "Be harsh.")
 }
 
 func TestADeviceThatJoinsAgainBringsNoOldTextBack(t *testing.T) {
