@@ -55,6 +55,43 @@ func TestChatHistoryComesFromTheJournal(t *testing.T) {
 	}
 }
 
+func TestChatFollowsWhatSyncBrings(t *testing.T) {
+	t.Parallel()
+	g := newSyncGroup(t, `
+when Start
+  say Begun.
+when Split
+  call dispatch_to {"to":"coder","message":"Job"}
+then
+  say Noted.
+when Job
+  say Did it.
+when Dawdle
+  hold never
+when
+  say Noted.`, 2)
+	a, b := g.devices[0], g.devices[1]
+	a.run("run", "Start")
+	id := a.ids()[0]
+	syncs(a, b)
+	w := b.chat("--conversation", id)
+	w.types("Split\r")
+	w.sees("^Noted")
+	w.idle()
+	a.run("run", "-c", "Apart")
+	syncs(a, b)
+	w.sees("^Apart$")
+	w.types("/status\r")
+	if w.sees("commander used"); strings.Contains(w.text(), "coder used") {
+		t.Errorf("it still counts the history that moved to a fork:\n%s", w.text())
+	}
+
+	a.run("run", "--conversation", id, "--detach", "Dawdle")
+	a.awaitHeld("never")
+	syncs(a, b)
+	w.sees("^interrupted · /resume")
+}
+
 func TestChatSteersStopsAndRetries(t *testing.T) {
 	t.Parallel()
 	tm := newTerminal(t, `

@@ -45,7 +45,7 @@ func (m *model) open(listing control.Listing) {
 	m.screen.paragraph(paint(bold, "Orkas") + " " + paint(dim, safeLine(cmp.Or(listing.Title, "new conversation")+" · "+m.Terminal.Workspace+" · /help")))
 	f := &feed{m: m, talk: m.talk, terminal: m.Terminal, watched: listing.ID == ""}
 	go func() {
-		err := c.Follow(ctx, turn.Conversation, func(string) uint64 { return 0 }, client.Watcher{Event: f.event, Live: f.live, CaughtUp: f.caughtUp})
+		err := c.Follow(ctx, turn.Conversation, func(string) uint64 { return 0 }, client.Watcher{Event: f.event, Live: f.live, CaughtUp: f.caughtUp, Rewound: f.rewound})
 		f.post(func() { m.failure, m.gone = err, true })
 	}()
 }
@@ -108,6 +108,15 @@ func (f *feed) live(e *events.Event, _ []byte) error {
 	return nil
 }
 
+// rewound opens the conversation anew, since its state has events that are no longer its own.
+func (f *feed) rewound(id string) {
+	f.post(func() {
+		f.m.screen.note("This conversation went on differently on another device. The history above is now a fork: `orkas sync status` names it.")
+		f.talk.close()
+		f.m.open(control.Listing{ID: id, Title: f.talk.state.Title})
+	})
+}
+
 func (f *feed) caughtUp() error {
 	var listing control.Listing
 	if f.floor.Unfinished {
@@ -118,7 +127,7 @@ func (f *feed) caughtUp() error {
 	}
 	if !listing.Dormant {
 		f.watched = f.floor.Unfinished
-	} else if f.watched && !f.floor.Parked {
+	} else if f.watched = f.watched && !listing.Mirror; f.watched && !f.floor.Parked {
 		if err := f.talk.client.Turn(listing, f.terminal).Rejoin(f.talk.ctx); err != nil {
 			f.watched = false
 			f.post(func() { f.m.screen.complain(err) })
