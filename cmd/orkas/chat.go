@@ -20,9 +20,7 @@ func chatCommand() *cobra.Command {
 	for _, name := range []string{"model", "approve", "budget", "budget-tokens"} {
 		cmd.Flags().AddFlag(flags.cmd.Flags().Lookup(name))
 	}
-	latest := cmd.Flags().BoolP("continue", "c", false, "continue this folder's latest conversation")
-	named := cmd.Flags().String("conversation", "", "continue the conversation with this `ID`")
-	cmd.MarkFlagsMutuallyExclusive("continue", "conversation")
+	continued := continueFlags(cmd)
 	cmd.RunE = withHost(func(ctx context.Context, c *client.Client, _ []string) (err error) {
 		if !display.IsTerminal(os.Stdin) || !display.IsTerminal(os.Stdout) || os.Getenv("TERM") == "dumb" {
 			return usageError("chat needs a terminal that can move its cursor: use `orkas run PROMPT` in a script or a pipe")
@@ -30,13 +28,7 @@ func chatCommand() *cobra.Command {
 		options := chat.Options{Home: c.Home(), Attachable: attachments}
 		if options.Terminal, err = flags.terminal(c); err != nil {
 			return err
-		}
-		if *latest {
-			options.Listing, err = find(ctx, c, nil)
-		} else if cmd.Flags().Changed("conversation") {
-			options.Listing, err = find(ctx, c, []string{*named})
-		}
-		if err != nil {
+		} else if options.Listing, err = continued(c); err != nil {
 			return err
 		}
 		return chat.Run(ctx, options)

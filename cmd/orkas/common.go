@@ -93,6 +93,27 @@ func find(ctx context.Context, c *client.Client, args []string) (control.Listing
 	return c.Find(ctx, query)
 }
 
+// findNamed finds the conversation that the flag --conversation names, or else this workspace's latest.
+func findNamed(cmd *cobra.Command, c *client.Client) (control.Listing, error) {
+	if flag := cmd.Flag("conversation"); flag.Changed {
+		return find(cmd.Context(), c, []string{flag.Value.String()})
+	}
+	return find(cmd.Context(), c, nil)
+}
+
+// continueFlags returns a function that finds the conversation to continue, or gives an empty listing for a new one.
+func continueFlags(cmd *cobra.Command) func(*client.Client) (control.Listing, error) {
+	latest := cmd.Flags().BoolP("continue", "c", false, "continue this folder's latest conversation")
+	cmd.Flags().String("conversation", "", "continue the conversation with this `ID`")
+	cmd.MarkFlagsMutuallyExclusive("continue", "conversation")
+	return func(c *client.Client) (control.Listing, error) {
+		if !*latest && !cmd.Flags().Changed("conversation") {
+			return control.Listing{}, nil
+		}
+		return findNamed(cmd, c)
+	}
+}
+
 func describe(ctx context.Context, c *client.Client, args []string) (control.Status, error) {
 	query, err := queryFor(args)
 	if err != nil {

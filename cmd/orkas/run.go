@@ -13,7 +13,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"orkas/internal/client"
-	"orkas/internal/control"
 	"orkas/internal/display"
 )
 
@@ -29,9 +28,7 @@ sent to an open question, it answers it. Ctrl-C stops the turn.`,
 	flags := addTurnFlags(cmd, "")
 	agent := cmd.Flags().String("agent", "", "address the agent with this `NAME`, as @NAME in the prompt does")
 	attach := cmd.Flags().StringArray("attach", nil, "let this turn read `FILE`, from outside the workspace too")
-	latest := cmd.Flags().BoolP("continue", "c", false, "continue this folder's latest conversation")
-	named := cmd.Flags().String("conversation", "", "continue the conversation with this `ID`")
-	cmd.MarkFlagsMutuallyExclusive("continue", "conversation")
+	continued := continueFlags(cmd)
 	cmd.RunE = withHost(func(ctx context.Context, c *client.Client, args []string) error {
 		prompt, err := readPrompt(args)
 		if err != nil {
@@ -40,12 +37,7 @@ sent to an open question, it answers it. Ctrl-C stops the turn.`,
 		if flags.attachments, err = attachments(*attach); err != nil {
 			return err
 		}
-		var listing control.Listing
-		if *latest {
-			listing, err = find(ctx, c, nil)
-		} else if cmd.Flags().Changed("conversation") {
-			listing, err = find(ctx, c, []string{*named})
-		}
+		listing, err := continued(c)
 		if err != nil {
 			return err
 		}

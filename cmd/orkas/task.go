@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"orkas/internal/client"
-	"orkas/internal/control"
 )
 
 func taskCommand() *cobra.Command {
@@ -39,14 +38,15 @@ func onTask(cmd *cobra.Command, follows bool, act func(ctx context.Context, turn
 	if !follows {
 		flagged = &cobra.Command{} // it takes none of a turn's flags
 	}
-	flags, named := addTurnFlags(flagged, ""), cmd.Flags().String("conversation", "", "in the conversation with this `ID`, not this folder's latest")
-	cmd.RunE = withHost(func(ctx context.Context, c *client.Client, args []string) (err error) {
+	flags := addTurnFlags(flagged, "")
+	cmd.Flags().String("conversation", "", "in the conversation with this `ID`, not this folder's latest")
+	cmd.RunE = withHost(func(ctx context.Context, c *client.Client, args []string) error {
 		task, err := strconv.Atoi(args[0])
 		if err != nil || task < 1 {
 			return usageError("give the task's number, as `orkas status` shows it")
 		}
-		var listing control.Listing
-		if listing, err = find(ctx, c, strings.Fields(*named)); err != nil {
+		listing, err := findNamed(cmd, c)
+		if err != nil {
 			return err
 		}
 		begin := func(turn *client.Turn) error { return act(ctx, turn, task, args[1:]) }
