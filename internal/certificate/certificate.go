@@ -12,7 +12,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 
 	"orkas/internal/home"
 )
@@ -46,9 +45,9 @@ func Make(path string, template *x509.Certificate) (none tls.Certificate, _ erro
 	public, publicErr := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
 	private, privateErr := x509.MarshalPKCS8PrivateKey(key)
 	both := append(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: public}), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private})...)
-	if err := errors.Join(publicErr, privateErr, os.MkdirAll(filepath.Dir(path), 0o700)); err != nil {
+	if err := errors.Join(publicErr, privateErr); err != nil {
 		return none, err
-	} else if err := home.Replace(path, both); err != nil {
+	} else if err := home.Put(path, both); err != nil {
 		return none, err
 	}
 	return tls.X509KeyPair(both, both)

@@ -66,10 +66,10 @@ func read[Value any](b Books, name string, value *Value) error {
 
 func write[Value any](b Books, name string, value Value) error {
 	raw, err := json.Marshal(value)
-	if err = errors.Join(err, os.MkdirAll(string(b), 0o700)); err != nil {
+	if err != nil {
 		return err
 	}
-	return home.Replace(b.path(name), raw)
+	return home.Put(b.path(name), raw)
 }
 
 // Limits are the parts of a quota that have been set. The others are Everyone's.

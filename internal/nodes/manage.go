@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 
@@ -41,16 +42,20 @@ func Connect(dir home.Home, url string, patience int) (hub.Address, error) {
 
 // Disconnect has this home forget its hub and its nodes, which other desktops may go on using.
 func Disconnect(dir home.Home) error {
-	return updateRoster(dir, func(r *Roster) error {
+	err := updateRoster(dir, func(r *Roster) error {
 		if err := revoke(dir, slices.Collect(maps.Keys(r.Nodes))...); err != nil {
 			return err
 		}
-		r.Hub = ""
+		*r = Roster{}
 		return vault(dir).Update(func(c *credentials) error {
 			*c = credentials{}
 			return nil
 		})
 	})
+	if err != nil {
+		return err
+	}
+	return os.RemoveAll(dir.Nodes())
 }
 
 // revoke takes back what some nodes are always allowed, which a later machine of the same name would inherit.

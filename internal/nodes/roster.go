@@ -9,8 +9,6 @@ import (
 	"os"
 	"slices"
 
-	"github.com/gofrs/flock"
-
 	"orkas/internal/home"
 	"orkas/internal/hub"
 	"orkas/internal/secrets"
@@ -61,29 +59,17 @@ func (r Roster) Agents() (names []string) {
 	return slices.Compact(names)
 }
 
-// updateRoster removes the file if change leaves no hub.
 func updateRoster(dir home.Home, change func(*Roster) error) error {
-	if err := dir.Create(); err != nil {
+	return home.Update(dir.Nodes(), func() (Roster, error) { return LoadRoster(dir) }, func(r *Roster) error {
+		if r.Nodes == nil {
+			r.Nodes = map[string][]string{}
+		}
+		if r.Profiles == nil {
+			r.Profiles = map[string]Profile{}
+		}
+		err := change(r)
+		offered := r.Agents()
+		maps.DeleteFunc(r.Profiles, func(agent string, _ Profile) bool { return !slices.Contains(offered, agent) })
 		return err
-	}
-	lock := flock.New(dir.Nodes() + ".lock")
-	if err := lock.Lock(); err != nil {
-		return err
-	}
-	defer lock.Close()
-	r, err := LoadRoster(dir)
-	if err != nil {
-		return err
-	}
-	if r.Nodes == nil || r.Profiles == nil {
-		r.Nodes, r.Profiles = map[string][]string{}, map[string]Profile{}
-	}
-	if err := change(&r); err != nil {
-		return err
-	} else if r.Hub == "" {
-		return os.RemoveAll(dir.Nodes())
-	}
-	offered := r.Agents()
-	maps.DeleteFunc(r.Profiles, func(agent string, _ Profile) bool { return !slices.Contains(offered, agent) })
-	return home.Replace(dir.Nodes(), line(r))
+	})
 }
