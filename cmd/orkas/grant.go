@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -50,9 +49,7 @@ func grantAddCommand() *cobra.Command {
 			grant.Workspace, err = workspace()
 		}
 		if err == nil {
-			err = config.UpdateGrants(dir, func(grants []config.Grant) ([]config.Grant, error) {
-				return append(slices.DeleteFunc(grants, func(g config.Grant) bool { return g.Path == grant.Path && g.Workspace == grant.Workspace }), grant), nil
-			})
+			err = config.AddGrant(dir, grant)
 		}
 		if cells := grantCells(grant); err == nil {
 			note(fmt.Sprintf("Agents can %s %s, from %s.", cells[1], cells[0], cells[2]))
@@ -68,11 +65,9 @@ func removeGrant(_ context.Context, dir home.Home, args []string) error {
 		return err
 	}
 	resolved, _ := filepath.EvalSymlinks(path) // the folder may have gone
-	return config.UpdateGrants(dir, func(grants []config.Grant) ([]config.Grant, error) {
-		left := slices.DeleteFunc(slices.Clone(grants), func(g config.Grant) bool { return g.Path == path || g.Path == resolved })
-		if len(left) == len(grants) {
-			return nil, fmt.Errorf("%s is not granted: `orkas grant list` shows what is", path)
-		}
-		return left, nil
-	})
+	found, err := config.RemoveGrants(dir, func(g config.Grant) bool { return g.Path == path || g.Path == resolved })
+	if err == nil && !found {
+		return fmt.Errorf("%s is not granted: `orkas grant list` shows what is", path)
+	}
+	return err
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"slices"
 
 	"orkas/internal/home"
 	"orkas/internal/secrets"
@@ -18,6 +19,11 @@ type Grant struct {
 	ReadOnly bool   `json:"read_only"`
 	// Workspace is the only one that it holds for, if it is not for all.
 	Workspace string `json:"workspace,omitempty"`
+}
+
+// Replaces reports whether two grants are of the same folder, for the same workspaces.
+func (g Grant) Replaces(other Grant) bool {
+	return g.Path == other.Path && g.Workspace == other.Workspace
 }
 
 func grantsFile(dir home.Home) string { return filepath.Join(string(dir), "grants.json") }
@@ -33,12 +39,26 @@ func LoadGrants(dir home.Home) (grants []Grant, err error) {
 	return grants, err
 }
 
-// UpdateGrants stores the grants that change returns.
-func UpdateGrants(dir home.Home, change func([]Grant) ([]Grant, error)) error {
-	return home.Update(grantsFile(dir), func() ([]Grant, error) { return LoadGrants(dir) }, func(grants *[]Grant) (err error) {
-		*grants, err = change(*grants)
-		return err
+// AddGrant stores a grant, in place of any of that folder for the same workspaces.
+func AddGrant(dir home.Home, grant Grant) error {
+	return updateGrants(dir, func(grants *[]Grant) error {
+		*grants = append(slices.DeleteFunc(*grants, grant.Replaces), grant)
+		return nil
 	})
+}
+
+// RemoveGrants takes back those that match, and reports whether there were any.
+func RemoveGrants(dir home.Home, match func(Grant) bool) (found bool, err error) {
+	err = updateGrants(dir, func(grants *[]Grant) error {
+		found = slices.ContainsFunc(*grants, match)
+		*grants = slices.DeleteFunc(*grants, match)
+		return nil
+	})
+	return found, err
+}
+
+func updateGrants(dir home.Home, change func(*[]Grant) error) error {
+	return home.Update(grantsFile(dir), func() ([]Grant, error) { return LoadGrants(dir) }, change)
 }
 
 // Confinement is what agents that a terminal sets to work in a workspace may reach, attachments aside.

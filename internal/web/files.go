@@ -7,8 +7,6 @@ import (
 	"io"
 	"net/http"
 	"os"
-	"path/filepath"
-	"strings"
 	"time"
 
 	"orkas/events"
@@ -20,36 +18,12 @@ import (
 )
 
 const (
-	maxAttachmentBytes = 256 << 20
-	maxFrameBytes      = 16 << 20
-	maxTextBytes       = 1 << 20
+	maxFrameBytes = 16 << 20
+	maxTextBytes  = 1 << 20
 	// framePolicy gives produced HTML an origin of its own, and nothing that is not in the file.
 	framePolicy = "sandbox allow-scripts; default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; " +
 		"img-src data: blob:; font-src data:; media-src data: blob:; base-uri 'none'; form-action 'none'; frame-ancestors 'self'"
 )
-
-func (s *server) attach(r *http.Request) (path string, err error) {
-	name := filepath.Base(strings.ToValidUTF8(r.URL.Query().Get("name"), "_"))
-	if name == "." || !filepath.IsLocal(name) {
-		return "", errors.New("the file needs a name")
-	}
-	folder := filepath.Join(s.Home.Attachments(r.PathValue("id")), events.NewID())
-	if err := os.MkdirAll(folder, 0o700); err != nil {
-		return "", err
-	}
-	file, err := os.Create(filepath.Join(folder, name))
-	if err == nil {
-		_, err = io.Copy(file, http.MaxBytesReader(nil, r.Body, maxAttachmentBytes))
-		err = errors.Join(err, file.Close())
-	}
-	if _, large := errors.AsType[*http.MaxBytesError](err); large {
-		err = fmt.Errorf("%s is larger than %d MiB: put it in the workspace, and name it", name, maxAttachmentBytes>>20)
-	}
-	if err != nil {
-		return "", errors.Join(err, os.RemoveAll(folder))
-	}
-	return file.Name(), nil
-}
 
 func (s *server) policy(workspace string, readable ...string) (*sandbox.Policy, error) {
 	terms, err := config.Confinement(s.Home, s.Environ, workspace)

@@ -14,8 +14,8 @@ import (
 	"orkas/internal/home"
 )
 
-// memory is what the page keeps between runs. The browser cannot, since its storage goes with the port.
-type memory struct {
+// marks are what the page keeps between runs. The browser cannot, since its storage goes with the port.
+type marks struct {
 	mu   sync.Mutex
 	path string
 
@@ -25,8 +25,8 @@ type memory struct {
 	Since time.Time            `json:"since"`
 }
 
-func recall(dir home.Home) *memory {
-	m := &memory{path: filepath.Join(string(dir), "page.json"), Theme: "system", Since: time.Now()}
+func loadMarks(dir home.Home) *marks {
+	m := &marks{path: filepath.Join(string(dir), "page.json"), Theme: "system", Since: time.Now()}
 	if raw, err := os.ReadFile(m.path); err == nil {
 		_ = json.Unmarshal(raw, m) // a damaged file costs only the marks
 	}
@@ -36,7 +36,7 @@ func recall(dir home.Home) *memory {
 	return m
 }
 
-func (m *memory) update(change func()) error {
+func (m *marks) update(change func()) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	change()
@@ -47,13 +47,13 @@ func (m *memory) update(change func()) error {
 	return home.Replace(m.path, raw)
 }
 
-func (m *memory) unread(listing control.Listing) bool {
+func (m *marks) unread(listing control.Listing) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return listing.Updated.After(cmp.Or(m.Seen[listing.ID], m.Since))
 }
 
-func (m *memory) theme() string {
+func (m *marks) theme() string {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.Theme
@@ -65,12 +65,12 @@ func (s *server) markSeen(r *http.Request, _ nothing) error {
 		return err
 	}
 	defer s.hub.change(func() { s.hub.listings++ })
-	return s.memory.update(func() { s.memory.Seen[listing.ID] = listing.Updated })
+	return s.marks.update(func() { s.marks.Seen[listing.ID] = listing.Updated })
 }
 
 func (s *server) setTheme(_ *http.Request, choice struct{ Theme string }) error {
 	if choice.Theme != "system" && choice.Theme != "light" && choice.Theme != "dark" {
 		return errors.New("the theme is system, light or dark")
 	}
-	return s.memory.update(func() { s.memory.Theme = choice.Theme })
+	return s.marks.update(func() { s.marks.Theme = choice.Theme })
 }

@@ -10,7 +10,7 @@ import (
 	"orkas/internal/config"
 	"orkas/internal/control"
 	"orkas/internal/evolution"
-	remembered "orkas/internal/memory"
+	"orkas/internal/memory"
 )
 
 // shownEntries of an owner's older entries, and shownChanges of the record, are sent to the page.
@@ -22,10 +22,10 @@ func (s *server) memoryRoutes() routes {
 		"GET /api/memory/search": query(s.searchMemory),
 		"GET /api/memory/export": s.exportMemory,
 		"PUT /api/memory/switch": s.switchOf("memory"),
-		"POST /api/memory":       s.onEntry(func(d remembered.Desk, e entryEdit) error { _, err := d.Write(e.Owner, e.Text); return err }),
-		"PUT /api/memory":        s.onEntry(func(d remembered.Desk, e entryEdit) error { return d.Edit(e.ID, e.Text) }),
-		"PUT /api/memory/older":  s.onEntry(func(d remembered.Desk, e entryEdit) error { return d.SetOlder(e.ID, e.Older) }),
-		"DELETE /api/memory":     s.onEntry(func(d remembered.Desk, e entryEdit) error { return d.Delete(e.ID) }),
+		"POST /api/memory":       s.onEntry(func(d memory.Desk, e entryEdit) error { _, err := d.Write(e.Owner, e.Text); return err }),
+		"PUT /api/memory":        s.onEntry(func(d memory.Desk, e entryEdit) error { return d.Edit(e.ID, e.Text) }),
+		"PUT /api/memory/older":  s.onEntry(func(d memory.Desk, e entryEdit) error { return d.SetOlder(e.ID, e.Older) }),
+		"DELETE /api/memory":     s.onEntry(func(d memory.Desk, e entryEdit) error { return d.Delete(e.ID) }),
 
 		"GET /api/evolution":        query(s.evolution),
 		"PUT /api/evolution/switch": s.switchOf("evolution"),
@@ -42,9 +42,9 @@ func (s *server) switchOf(table string) handler {
 	})
 }
 
-func (s *server) desk() (remembered.Desk, error) {
+func (s *server) desk() (memory.Desk, error) {
 	terminal, _ := s.terminal("") // the settings show why keys cannot be read
-	return remembered.Open(s.Home, s.Workspace, s.Environ, terminal.Keys)
+	return memory.Open(s.Home, s.Workspace, s.Environ, terminal.Keys)
 }
 
 type entryEdit struct {
@@ -52,13 +52,13 @@ type entryEdit struct {
 	Older           bool
 }
 
-func (s *server) onEntry(do func(remembered.Desk, entryEdit) error) handler {
+func (s *server) onEntry(do func(memory.Desk, entryEdit) error) handler {
 	return command(func(_ *http.Request, edit entryEdit) error {
 		desk, err := s.desk()
 		if err == nil {
 			err = do(desk, edit)
 		}
-		if _, full := errors.AsType[*remembered.FullError](err); full {
+		if _, full := errors.AsType[*memory.FullError](err); full {
 			return errors.New(err.Error() + ": archive an entry first, which keeps it for search")
 		}
 		return err
@@ -66,7 +66,7 @@ func (s *server) onEntry(do func(remembered.Desk, entryEdit) error) handler {
 }
 
 type shelfView struct {
-	remembered.Shelf
+	memory.Shelf
 	// More counts the oldest entries, which only a search or an export shows.
 	More int `json:"more"`
 }
@@ -86,7 +86,7 @@ func (s *server) shelves(*http.Request) (memoryView, error) {
 	shelves, err := desk.Shelves(true)
 	for _, shelf := range shelves {
 		more := 0
-		if first := slices.IndexFunc(shelf.Entries, func(e remembered.Entry) bool { return e.Older }); first >= 0 {
+		if first := slices.IndexFunc(shelf.Entries, func(e memory.Entry) bool { return e.Older }); first >= 0 {
 			more = max(len(shelf.Entries)-first-shownEntries, 0)
 			shelf.Entries = slices.Delete(shelf.Entries, first, first+more)
 		}
@@ -95,10 +95,10 @@ func (s *server) shelves(*http.Request) (memoryView, error) {
 	return view, err
 }
 
-func (s *server) searchMemory(r *http.Request) (remembered.Found, error) {
+func (s *server) searchMemory(r *http.Request) (memory.Found, error) {
 	desk, err := s.desk()
 	if err != nil {
-		return remembered.Found{}, err
+		return memory.Found{}, err
 	}
 	return desk.Search(r.Context(), r.FormValue("q"))
 }

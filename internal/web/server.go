@@ -48,7 +48,7 @@ type server struct {
 	life   context.Context
 	client *client.Client
 	hub    *hub
-	memory *memory
+	marks  *marks
 	// waited has the turns that are being seen to their end, and frames the previews that are yet to be loaded.
 	waited, frames sync.Map
 	// editing is held while settings are rewritten.
@@ -66,7 +66,7 @@ func Serve(ctx context.Context, options Options, invite func(url string)) error 
 	defer listener.Close()
 	ctx, end := context.WithCancel(ctx)
 	defer end()
-	s := &server{Options: options, life: ctx, client: client.New(options.Home, client.Launch), memory: recall(options.Home)}
+	s := &server{Options: options, life: ctx, client: client.New(options.Home, client.Launch), marks: loadMarks(options.Home)}
 	defer s.client.Close()
 	if s.hub, err = startHub(ctx, s.client); err != nil {
 		return err

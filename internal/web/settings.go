@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"slices"
 
 	"orkas/internal/config"
 	"orkas/internal/nodes"
@@ -38,7 +37,7 @@ type agentFile struct {
 }
 
 func (s *server) settings(r *http.Request) (settings, error) {
-	all := settings{Workspace: s.Workspace, Banner: s.Banner, Theme: s.memory.theme()}
+	all := settings{Workspace: s.Workspace, Banner: s.Banner, Theme: s.marks.theme()}
 	var problems [6]error
 	var team config.Team
 	all.Config, problems[0] = config.Text(s.Home)
@@ -118,13 +117,10 @@ func (s *server) addGrant(_ *http.Request, grant config.Grant) error {
 	if err != nil {
 		return err
 	}
-	return config.UpdateGrants(s.Home, func(grants []config.Grant) ([]config.Grant, error) { return append(without(grants, grant), grant), nil })
+	return config.AddGrant(s.Home, grant)
 }
 
 func (s *server) removeGrant(_ *http.Request, grant config.Grant) error {
-	return config.UpdateGrants(s.Home, func(grants []config.Grant) ([]config.Grant, error) { return without(grants, grant), nil })
-}
-
-func without(grants []config.Grant, grant config.Grant) []config.Grant {
-	return slices.DeleteFunc(grants, func(g config.Grant) bool { return g.Path == grant.Path && g.Workspace == grant.Workspace })
+	_, err := config.RemoveGrants(s.Home, grant.Replaces)
+	return err
 }

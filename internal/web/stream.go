@@ -128,7 +128,7 @@ func (s *server) relist(ctx context.Context, c *client.Client, win *window) []li
 	}
 	list := make([]listed, len(listings))
 	for i, listing := range listings {
-		list[i] = listed{listing, s.memory.unread(listing)}
+		list[i] = listed{listing, s.marks.unread(listing)}
 		if listing.ID == win.id && listing.State == control.Running {
 			s.watchOver(ctx, listing)
 		}

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
+	"io"
 	"io/fs"
 	"net/http"
 	"os"
@@ -17,6 +19,8 @@ import (
 	"orkas/internal/control"
 )
 
+const maxAttachmentBytes = 256 << 20
+
 // Until an upload is given to a message, an empty file beside its folder has the folder's name and unsentMark. Only those are swept.
 const (
 	unsentMark = ".unsent"
@@ -24,10 +28,26 @@ const (
 )
 
 func (s *server) upload(r *http.Request) (path string, err error) {
-	if path, err = s.attach(r); err != nil {
+	name := filepath.Base(strings.ToValidUTF8(r.URL.Query().Get("name"), "_"))
+	if name == "." || !filepath.IsLocal(name) {
+		return "", errors.New("the file needs a name")
+	}
+	folder := filepath.Join(s.Home.Attachments(r.PathValue("id")), events.NewID())
+	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return "", err
 	}
-	return path, os.WriteFile(filepath.Dir(path)+unsentMark, nil, 0o600)
+	file, err := os.Create(filepath.Join(folder, name))
+	if err == nil {
+		_, err = io.Copy(file, http.MaxBytesReader(nil, r.Body, maxAttachmentBytes))
+		err = errors.Join(err, file.Sync(), file.Close())
+	}
+	if _, large := errors.AsType[*http.MaxBytesError](err); large {
+		err = fmt.Errorf("%s is larger than %d MiB: put it in the workspace, and name it", name, maxAttachmentBytes>>20)
+	}
+	if err != nil {
+		return "", errors.Join(err, os.RemoveAll(folder))
+	}
+	return file.Name(), os.WriteFile(folder+unsentMark, nil, 0o600)
 }
 
 // uploadFolder returns the folder that a dropped file has to itself, if path is one of the conversation's.
