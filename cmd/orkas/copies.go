@@ -84,7 +84,8 @@ func importCommand() *cobra.Command {
 			return err
 		}
 		defer os.RemoveAll(staged.Name())
-		if _, err = io.Copy(staged, io.LimitReader(source, archive.MaxBytes+1)); errors.Join(err, staged.Close()) != nil {
+		_, err = io.Copy(staged, io.LimitReader(source, archive.MaxBytes+1))
+		if err = errors.Join(err, staged.Close()); err != nil {
 			return fmt.Errorf("read %s: %w", args[0], err)
 		}
 		listing, err := client.Call(ctx, c, control.Import, control.Importing{Path: staged.Name(), As: events.NewID()})

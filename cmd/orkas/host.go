@@ -73,16 +73,22 @@ func serveCommand() *cobra.Command {
 		}
 		ctx, release := untilInterrupted(cmd.Context())
 		defer release()
-		options := host.Options{Home: dir, Reunion: time.Second, Log: zerolog.New(os.Stderr).Level(zerolog.InfoLevel).With().Timestamp().Logger()}
+		options := host.Options{Home: dir, Reunion: time.Second, Log: stderrLog()}
 		if *background {
 			return serveInBackground(ctx, options)
-		}
-		if display.IsTerminal(os.Stderr) {
-			options.Log = options.Log.Output(zerolog.NewConsoleWriter(func(w *zerolog.ConsoleWriter) { w.Out = os.Stderr }))
 		}
 		return host.Serve(ctx, options, func() {})
 	}
 	return cmd
+}
+
+// stderrLog writes JSON lines, or on a terminal plain ones.
+func stderrLog() zerolog.Logger {
+	log := zerolog.New(os.Stderr).Level(zerolog.InfoLevel).With().Timestamp().Logger()
+	if display.IsTerminal(os.Stderr) {
+		return log.Output(zerolog.NewConsoleWriter(func(w *zerolog.ConsoleWriter) { w.Out = os.Stderr }))
+	}
+	return log
 }
 
 // serveInBackground writes once to standard output, where the client that started the host is waiting.

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
 
 	"orkas/internal/home"
@@ -17,7 +16,7 @@ import (
 // hubAction is the body of a command that works on the hub's folder.
 type hubAction func(ctx context.Context, folder hub.Folder, args []string) error
 
-func hubCommands() []*cobra.Command {
+func hubCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "hub", Short: "Run a relay for sync and remote workers", Args: cobra.NoArgs,
 		Example: `  orkas hub --listen :4222 --advertise hub.example.com
@@ -35,7 +34,7 @@ func hubCommands() []*cobra.Command {
 	cmd.RunE = withHubFolder(func(ctx context.Context, folder hub.Folder, _ []string) error {
 		ctx, release := untilInterrupted(ctx)
 		defer release()
-		o.Folder, o.Log = folder, zerolog.New(os.Stderr).With().Timestamp().Logger()
+		o.Folder, o.Log = folder, stderrLog()
 		h, err := hub.Start(o)
 		if err != nil {
 			return err
@@ -55,7 +54,7 @@ func hubCommands() []*cobra.Command {
 		return nil
 	})
 	cmd.AddCommand(hubUserCommand(), hubQuotaCommand())
-	return []*cobra.Command{cmd}
+	return cmd
 }
 
 func withHubFolder(act hubAction) func(*cobra.Command, []string) error {

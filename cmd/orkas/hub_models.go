@@ -64,10 +64,7 @@ func (f *modelFlags) settle() {
 }
 
 func hubQuotaCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "quota", Short: "See and set how much of the hub's models each user may use in a month",
-		Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
+	cmd := &cobra.Command{Use: "quota", Short: "See and set how much of the hub's models each user may use in a month"}
 	list := &cobra.Command{Use: "list", Short: "List each user's quota and usage", Args: cobra.NoArgs}
 	asJSON := jsonFlag(list)
 	list.RunE = withHubFolder(func(_ context.Context, folder hub.Folder, _ []string) error {

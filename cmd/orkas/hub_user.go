@@ -14,10 +14,7 @@ import (
 )
 
 func hubUserCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "user", Short: "Manage the hub's users, whether or not it is running",
-		Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
+	cmd := &cobra.Command{Use: "user", Short: "Manage the hub's users, whether or not it is running"}
 	url := &cobra.Command{Use: "url NAME", Short: "Print a user's URL", Args: cobra.ExactArgs(1)}
 	asJSON := jsonFlag(url)
 	url.RunE = withHubFolder(func(_ context.Context, folder hub.Folder, args []string) error {

@@ -12,8 +12,6 @@ import (
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"orkas/internal/config"
 	"orkas/internal/display"
@@ -78,7 +76,7 @@ func readKey(provider string) (key string, err error) {
 		typed, err = readUnseen(input)
 		fmt.Fprintln(os.Stderr)
 	} else {
-		typed, err = io.ReadAll(io.LimitReader(transform.NewReader(os.Stdin, unicode.BOMOverride(transform.Nop)), secrets.MaxKeyBytes+1))
+		typed, err = readPiped(secrets.MaxKeyBytes + 1)
 	}
 	if err != nil {
 		return "", fmt.Errorf("read the key: %w", err)

@@ -14,7 +14,7 @@ import (
 	"orkas/internal/home"
 )
 
-func loginCommands() []*cobra.Command {
+func loginCommand() *cobra.Command {
 	login := &cobra.Command{
 		Use: "login [URL]", Short: "Use a hub's models as managed/default, with no key; without URL, show the login and its quota", Args: cobra.MaximumNArgs(1),
 		Long: "Use a hub's models as managed/default, with no key. URL is yours from the hub's operator, or - to read it\nfrom standard input. Without it, show the login and its quota.",
@@ -33,10 +33,14 @@ func loginCommands() []*cobra.Command {
 		}
 		return printLine(os.Stdout, []byte(display.Safe(text)))
 	})
-	return []*cobra.Command{login, {
+	return login
+}
+
+func logoutCommand() *cobra.Command {
+	return &cobra.Command{
 		Use: "logout", Short: "Forget the login to a hub's models", Args: cobra.NoArgs,
 		RunE: withHome(func(_ context.Context, dir home.Home, _ []string) error { return config.ForgetLogin(dir) }),
-	}, phoneCommand()}
+	}
 }
 
 func logIn(ctx context.Context, dir home.Home, args []string) (gateway.Status, error) {

@@ -64,7 +64,7 @@ func rootCommand() *cobra.Command {
 		}},
 		{"Skills and tools:", slices.Concat(skillCommands(), connectorCommands(), externalCommands())},
 		{"Knowledge and routine:", slices.Concat(recallCommands(), memoryCommands(), scheduleCommands())},
-		{"Other machines:", slices.Concat(syncCommands(), hubCommands(), nodeCommands(), loginCommands())},
+		{"Other machines:", []*cobra.Command{syncCommand(), hubCommand(), nodeCommand(), loginCommand(), logoutCommand(), phoneCommand()}},
 		{"Set-up:", []*cobra.Command{
 			doctorCommand(), backupCommand(), modelsCommand(), embedCommand(), keyCommand(), agentCommand(), grantCommand(), hostCommand(), serveCommand(), versionCommand(),
 		}},
@@ -89,12 +89,7 @@ func execute(root *cobra.Command) int {
 		}
 		return err
 	}
-	for _, group := range root.Commands() {
-		if group.HasSubCommands() && group.RunE == nil {
-			// Without this, cobra answers an unknown subcommand with help and success.
-			group.Args, group.RunE = cobra.NoArgs, func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
-		}
-	}
+	refuseUnknown(root)
 	cmd, err := root.ExecuteC()
 	if err == nil {
 		return 0
@@ -107,6 +102,16 @@ func execute(root *cobra.Command) int {
 		fmt.Fprintf(os.Stderr, "See `%s --help`.\n", cmd.CommandPath())
 	}
 	return status
+}
+
+// refuseUnknown keeps cobra from answering an unknown subcommand with help and success.
+func refuseUnknown(cmd *cobra.Command) {
+	if cmd.HasSubCommands() && cmd.RunE == nil {
+		cmd.Args, cmd.RunE = cobra.NoArgs, func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+	}
+	for _, sub := range cmd.Commands() {
+		refuseUnknown(sub)
+	}
 }
 
 func versionCommand() *cobra.Command {

@@ -7,7 +7,6 @@ import (
 	"os"
 	"strings"
 
-	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
 
 	"orkas/internal/client"
@@ -18,7 +17,7 @@ import (
 	"orkas/internal/nodes"
 )
 
-func nodeCommands() []*cobra.Command {
+func nodeCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "node [URL | -]", Short: "Work for another machine's commander, or manage the machines that work for this one", Args: cobra.MaximumNArgs(1),
 		Long: "Offers this machine's agents through a hub, working in the current folder, until it is interrupted.\n" +
@@ -46,7 +45,7 @@ func nodeCommands() []*cobra.Command {
 		return serveNode(ctx, c.Home(), node, len(args) > 0, *asJSON)
 	})
 	cmd.AddCommand(nodeConnectCommand(), nodeDisconnectCommand(), nodeAddCommand(), nodeListCommand(), nodeRemoveCommand())
-	return []*cobra.Command{cmd}
+	return cmd
 }
 
 func pairing(dir home.Home, args []string) (p nodes.Pairing, _ error) {
@@ -96,11 +95,7 @@ func serveNode(ctx context.Context, dir home.Home, node *nodes.Node, keep, asJSO
 		}
 		stop()
 	}
-	log := zerolog.New(os.Stderr).Level(zerolog.InfoLevel).With().Timestamp().Logger()
-	if display.IsTerminal(os.Stderr) {
-		log = log.Output(zerolog.NewConsoleWriter(func(w *zerolog.ConsoleWriter) { w.Out = os.Stderr }))
-	}
-	err := host.Serve(ctx, host.Options{Home: dir, Log: log, Node: node}, func() {
+	err := host.Serve(ctx, host.Options{Home: dir, Log: stderrLog(), Node: node}, func() {
 		if keep {
 			if err := nodes.Kept(dir).Update(func(kept **nodes.Pairing) error { *kept = &node.Pairing; return nil }); err != nil {
 				note("orkas: warning: the URL could not be kept for the next time: " + err.Error())

@@ -15,6 +15,11 @@ func secretArgument(argument string) (string, error) {
 	if argument != "-" {
 		return argument, nil
 	}
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(os.Stdin, unicode.BOMOverride(transform.Nop)), maxPipedBytes))
+	text, err := readPiped(maxPipedBytes)
 	return string(text), err
+}
+
+// readPiped returns up to limit bytes of standard input, as UTF-8 whatever its byte order mark.
+func readPiped(limit int64) ([]byte, error) {
+	return io.ReadAll(io.LimitReader(transform.NewReader(os.Stdin, unicode.BOMOverride(transform.Nop)), limit))
 }

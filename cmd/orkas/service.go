@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
-	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
 
 	"orkas/internal/display"
@@ -93,7 +92,7 @@ func printService(ctx context.Context, s *service.Service, asJSON bool) error {
 func runService(ctx context.Context, dir home.Home, _ []string) error {
 	ctx, release := untilInterrupted(ctx)
 	defer release()
-	options := host.Options{Home: dir, IdleTimeout: math.MaxInt64, Reunion: time.Second, Log: zerolog.New(os.Stderr).Level(zerolog.InfoLevel).With().Timestamp().Logger()}
+	options := host.Options{Home: dir, IdleTimeout: math.MaxInt64, Reunion: time.Second, Log: stderrLog()}
 	// After an upgrade this process would pass for the new build, so it leaves its place to that.
 	for build := version.Build(); build == version.Build(); {
 		err := host.Serve(ctx, options, func() {})

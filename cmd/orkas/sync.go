@@ -15,7 +15,7 @@ import (
 	"orkas/internal/display"
 )
 
-func syncCommands() []*cobra.Command {
+func syncCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "sync", Short: "Keep conversations, agents, skills and memory the same on your devices",
 		Example: "  orkas sync init \"$HUB_URL\"    # on the first device\n  orkas sync invite\n  orkas sync join CODE          # on the next\n  orkas sync live on",
@@ -35,7 +35,7 @@ func syncCommands() []*cobra.Command {
 		syncingCommand("refill", "Replace the hub's data with the devices' own, after tampering or to free room", control.SyncRefill, nothing,
 			"The hub has been refilled. The other devices add what it lacks when they next sync."),
 	)
-	return []*cobra.Command{cmd}
+	return cmd
 }
 
 // syncingCommand makes a call that ends with a sync, and tells what that did.
