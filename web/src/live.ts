@@ -28,7 +28,7 @@ export function connect() {
 
 function take(frame: Frame) {
   if (frame.gone) return location.replace('#new')
-  if ('rewound' in frame) return location.reload()
+  if (frame.rewound) return location.reload()
   if (frame.reverted) update({ reverts: (state.reverts ?? 0) + 1 })
   if (frame.conversations) announce(frame.conversations)
   const drafts = frame.drafts.map(gain => {

@@ -70,7 +70,8 @@ function Agents({ settings: { agents = [] } }: Props) {
       </label>
       <Problem text={work.problem} />
       <div class="row end">
-        {edited.path && <button type="button" class="danger" onClick={() => work.run(() => done(change('DELETE', 'agents', { name: edited.name })))}>Delete its file</button>}
+        {edited.path && <button type="button" class="danger" onClick={() => confirm(`Delete the file of ${edited.name}? It cannot be brought back.`) &&
+          work.run(() => done(change('DELETE', 'agents', { name: edited.name })))}>Delete its file</button>}
         <span class="grow" /><button type="button" onClick={() => setEdited(undefined)}>Cancel</button><button class="primary">Save</button>
       </div>
     </form>

@@ -76,7 +76,7 @@ export interface Board {
 export interface Listing { id: string; state: 'idle' | 'running' | 'waiting' | 'interrupted'; title: string; workspace: string; updated: string; unread: boolean }
 export interface Draft { task: number; from: string; text: string; thought: string; fresh: boolean }
 export interface Page { items?: Item[]; whole?: boolean; more?: boolean; board?: Board }
-export interface Frame extends Page { conversations?: Listing[]; drafts: Draft[]; fault?: string; gone?: boolean; reverted?: boolean }
+export interface Frame extends Page { conversations?: Listing[]; drafts: Draft[]; fault?: string; gone?: boolean; rewound?: boolean; reverted?: boolean }
 
 export interface Provider { name: string; local: boolean; url: string; usual: string; variables?: string[]; stored?: { fingerprint: string; ending: string }[] }
 export interface Agent { name: string; description: string; path?: string; origin?: string; text: string }

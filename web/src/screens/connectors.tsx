@@ -1,7 +1,7 @@
 import { LogIn, LogOut, Plus, RefreshCw, Trash2 } from 'lucide'
 import { useState } from 'preact/hooks'
 import { get, reason, send } from '../api'
-import { unmasked } from '../format'
+import { count, unmasked } from '../format'
 import { Fold, Icon, IconButton, Problem, useLoaded, useWork } from '../widgets'
 
 interface Connector { name: string; transport: string; target: string; origin?: string; disabled: boolean; signed_in: boolean; tools: number | null }
@@ -18,7 +18,7 @@ export function Connectors() {
   const settle = (connection: Connection) => {
     setLatest(connection)
     setAdding(false)
-    setChanges(count => count + 1)
+    setChanges(n => n + 1)
     if (connection.sign_in) send<Connection>('POST', `connectors/${connection.name}/await`).then(settle, (error: unknown) => settle({ warnings: [reason(error)] }))
   }
   const act = (name: string, what: string) => work.run(() => send<Connection>('POST', `connectors/${name}/${what}`).then(settle))
@@ -29,7 +29,7 @@ export function Connectors() {
       <div class="grow">
         <b>{name}</b> {origin && <span class="badge" title={origin}>Workspace</span>}
         <p class="muted clip">{unmasked(target)}</p>
-        {tools === null ? <p class="muted">Not connected yet</p> : <Fold summary={`${tools} tool${tools === 1 ? '' : 's'}`}><Offers name={name} changes={changes} /></Fold>}
+        {tools === null ? <p class="muted">Not connected yet</p> : <Fold summary={count(tools, 'tool')}><Offers name={name} changes={changes} /></Fold>}
       </div>
       {!origin && <input type="checkbox" checked={!disabled} aria-label={`Offer ${name} to agents`} onChange={() => act(name, disabled ? 'enable' : 'disable')} />}
       {transport !== 'stdio' && <IconButton icon={signed_in ? LogOut : LogIn} label={`Sign ${signed_in ? 'out of' : 'in to'} ${name}`} onClick={() => act(name, signed_in ? 'logout' : 'login')} />}

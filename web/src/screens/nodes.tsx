@@ -1,26 +1,21 @@
 import { Trash2 } from 'lucide'
-import { useEffect, useState } from 'preact/hooks'
+import { useState } from 'preact/hooks'
 import { get, send } from '../api'
 import { loadSettings } from '../store'
 import { CopyButton, IconButton, Problem, useLoaded, useWork } from '../widgets'
+import { usePolled } from './polled'
 
 interface Machine { name: string; agents: string[]; online: boolean; slots: number; busy: number; workspace?: string }
 interface Listing { hub: string; nodes?: Machine[]; problem?: string }
 interface Invitation { name: string; url: string; login?: string }
 
-const refreshMs = 3000
-
 export function Nodes() {
-  const [version, setVersion] = useState(0), [round, setRound] = useState(0), work = useWork()
+  const [version, setVersion] = useState(0), work = useWork()
   const [invitation, setInvitation] = useState<Invitation>(), [warning, setWarning] = useState('')
   // Asking takes a while if a node is away, so the list comes first.
   const { value: known, problem } = useLoaded(() => get<Listing>('nodes'), [version])
-  const asked = useLoaded(() => get<Listing>('nodes', { ask: 1 }), [version, round])
-  useEffect(() => {
-    const timer = setTimeout(() => setRound(last => last + 1), refreshMs)
-    return () => clearTimeout(timer)
-  }, [asked])
-  const changed = (next?: Invitation, note = '') => { setInvitation(next); setWarning(note); setVersion(last => last + 1); return loadSettings() }
+  const asked = usePolled(() => get<Listing>('nodes', { ask: 1 }))
+  const changed = (next?: Invitation, note = '') => { setInvitation(next); setWarning(note); setVersion(last => last + 1); asked.refresh(); return loadSettings() }
   const remove = (name: string) => confirm(`Remove ${name}? It is disconnected, and needs a new URL to come back.`) &&
     work.run(() => send<{ warning: string }>('DELETE', 'nodes', { name }).then(answer => changed(undefined, answer.warning)))
   const disconnect = () => confirm('Forget the hub and these nodes on this machine?') && work.run(() => send('DELETE', 'nodes/hub').then(() => changed()))

@@ -1,6 +1,7 @@
 import { RefreshCw, Trash2 } from 'lucide'
 import { useState } from 'preact/hooks'
 import { get, send } from '../api'
+import { count } from '../format'
 import { loadSettings } from '../store'
 import { IconButton, Problem, useLoaded, useWork } from '../widgets'
 
@@ -14,7 +15,6 @@ interface Offer { name: string; marketplace: string; kind: string; description: 
 interface All { packages?: Package[]; marketplaces?: (Cloned & { items: number })[]; installed?: Installed[] }
 
 const shownOffers = 50
-const count = (n = 0, what: string) => `${n} ${what}${n === 1 ? '' : 's'}`
 
 /** One change at a time for a part of the screen, which shows its progress and its failure. */
 function useChanges(changed: () => void) {
@@ -50,7 +50,7 @@ export function Packages() {
     {ofMarkets.form('marketplaces', 'The marketplace’s repository', 'Add the marketplace', marketplaces.length)}
     {installed.length > 0 && <h3>Installed</h3>}
     <ul class="list">{installed.map(({ name, marketplace, skills, agents, notes }) => <li key={name}>
-      <div class="grow"><b>{name}</b> <span class="muted">from {marketplace}: {count(skills?.length, 'skill')}, {count(agents?.length, 'agent')}</span><Notes of={notes} /></div>
+      <div class="grow"><b>{name}</b> <span class="muted">from {marketplace}: {count(skills?.length ?? 0, 'skill')}, {count(agents?.length ?? 0, 'agent')}</span><Notes of={notes} /></div>
       <IconButton icon={Trash2} label={`Uninstall ${name}`} onClick={() => ofMarkets.change('DELETE', 'marketplaces/items', { name })} />
     </li>)}</ul>
     {marketplaces.length > 0 && <Offers version={version} change={ofMarkets.change} />}
@@ -64,7 +64,7 @@ function PackageRow({ of: { name, url, commit, enabled, skills, commands, notes,
   return <li>
     <input type="checkbox" aria-label={`Enable ${name}`} checked={enabled} onClick={event => { event.preventDefault(); change('PUT', 'packages/enabled', { name, on: !enabled }) }} />
     <div class="grow">
-      <b>{name}</b> <span class="muted">{count(skills?.length, 'skill')}{commands && `; commands: ${commands.join(', ')}`}</span>
+      <b>{name}</b> <span class="muted">{count(skills?.length ?? 0, 'skill')}{commands && `; commands: ${commands.join(', ')}`}</span>
       <p class="muted clip" title={url}>{commit.slice(0, 10)} of {url}</p>
       <Notes of={notes} />
       {installers && (dependencies === 'allowed' ? <div class="row"><span class="muted">Its dependencies are installed.</span>{answer(false, 'Remove them')}</div> : <div class="stack">
