@@ -5,15 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"orkas/internal/config"
 	"orkas/internal/display"
@@ -80,7 +77,7 @@ func entryText(args []string) (string, error) {
 	if len(args) > 1 || args[0] != "-" {
 		return strings.Join(args, " "), nil
 	}
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(os.Stdin, unicode.BOMOverride(transform.Nop)), maxEntryBytes+1))
+	text, err := readPiped(maxEntryBytes + 1)
 	if len(text) > maxEntryBytes {
 		return "", errors.New("standard input is far longer than an entry may be: `orkas kb add` takes documents")
 	}
