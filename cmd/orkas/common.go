@@ -107,10 +107,16 @@ func continueFlags(cmd *cobra.Command) func(*client.Client) (control.Listing, er
 	cmd.Flags().String("conversation", "", "continue the conversation with this `ID`")
 	cmd.MarkFlagsMutuallyExclusive("continue", "conversation")
 	return func(c *client.Client) (control.Listing, error) {
-		if !*latest && !cmd.Flags().Changed("conversation") {
+		if cmd.Flags().Changed("conversation") {
+			return findNamed(cmd, c)
+		} else if !*latest {
 			return control.Listing{}, nil
 		}
-		return findNamed(cmd, c)
+		dir, err := workspace()
+		if err != nil {
+			return control.Listing{}, err
+		}
+		return c.Find(cmd.Context(), control.Query{Workspace: dir, Own: true})
 	}
 }
 
