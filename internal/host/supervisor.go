@@ -10,6 +10,8 @@ import (
 
 	"github.com/asynkron/protoactor-go/actor"
 	"github.com/rs/zerolog"
+
+	"orkas/internal/seat"
 )
 
 const (
@@ -53,7 +55,8 @@ func (h *Host) supervise(ctx actor.Context) {
 }
 
 func (h *Host) props(produce actor.Producer) *actor.Props {
-	return actor.PropsFromProducer(produce, actor.WithSupervisor(restarts(h.Log)), actor.WithReceiverMiddleware(h.Middleware...))
+	return actor.PropsFromProducer(produce, actor.WithDispatcher(seat.Dispatcher{}),
+		actor.WithSupervisor(restarts(h.Log)), actor.WithReceiverMiddleware(h.Middleware...))
 }
 
 func spawn(ctx actor.Context, name string, props *actor.Props) *actor.PID {
