@@ -15,11 +15,11 @@ import (
 
 var errNotPlain = errors.New("it is a link or a special file here")
 
-// inspect describes a plain file. A folder in its place, or a file in place of its folder, means that it does not exist.
+// inspect describes a plain file. A folder in its place, a file in place of its folder, or another spelling, means that it does not exist.
 func inspect(root *os.Root, name string) (fs.FileInfo, error) {
 	info, err := root.Lstat(name)
 	switch {
-	case errors.Is(err, syscall.ENOTDIR) || err == nil && info.IsDir():
+	case errors.Is(err, syscall.ENOTDIR) || err == nil && (info.IsDir() || misspelt(root.FS(), name) != ""):
 		return nil, fs.ErrNotExist
 	case err != nil:
 		return nil, err
@@ -57,7 +57,9 @@ func writeFile(folder, name string, content []byte, executable bool) error {
 		return err
 	}
 	defer root.Close()
-	if err := root.MkdirAll(path.Dir(name), 0o700); err != nil {
+	if taken := misspelt(root.FS(), name); taken != "" {
+		return fmt.Errorf("this disk cannot tell %s from a name here that differs only in case: rename the one here", taken)
+	} else if err := root.MkdirAll(path.Dir(name), 0o700); err != nil {
 		return err
 	}
 	temporary, mode := path.Join(path.Dir(name), ".new"+events.NewID()), fs.FileMode(0o600)
