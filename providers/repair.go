@@ -104,15 +104,20 @@ func (h *history) callID(id string) string {
 	return plainName(id, maxCallID)
 }
 
+// Plain keeps the characters that every model API takes in a name, and has filler for each other.
+func Plain(name string, filler rune) string {
+	return strings.Map(func(r rune) rune {
+		if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || r == '_' || r == '-' {
+			return r
+		}
+		return filler
+	}, name)
+}
+
 // plainName returns name if it has only letters, digits, _ and -, and otherwise
 // one that has, with a checksum to keep it apart from others.
 func plainName(name string, limit int) string {
-	plain := strings.Map(func(r rune) rune {
-		if r == '-' || '0' <= r && r <= '9' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' {
-			return r
-		}
-		return '_'
-	}, name)
+	plain := Plain(name, '_')
 	if plain == name && name != "" && len(name) <= limit {
 		return name
 	}

@@ -3,6 +3,8 @@ package connectors
 import (
 	"fmt"
 	"strings"
+
+	"orkas/providers"
 )
 
 const (
@@ -12,19 +14,9 @@ const (
 	maxToolNameBytes = 64
 )
 
-// plain keeps the characters that every model API takes in a name, and has filler for each other.
-func plain(name string, filler rune) string {
-	return strings.Map(func(r rune) rune {
-		if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || r == '_' || r == '-' {
-			return r
-		}
-		return filler
-	}, name)
-}
-
 // customName has no two underscores in a row, which is what parts a server's name from a tool's.
 func customName(typed string) (string, error) {
-	words := strings.FieldsFunc(plain(strings.ToLower(strings.TrimSpace(typed)), '-'), func(r rune) bool { return r == '_' })
+	words := strings.FieldsFunc(providers.Plain(strings.ToLower(strings.TrimSpace(typed)), '-'), func(r rune) bool { return r == '_' })
 	name := strings.Trim(strings.TrimPrefix(strings.Join(words, "_"), customPrefix), "-_")
 	if name == "" || len(name) > maxNameBytes {
 		return typed, fmt.Errorf("%q cannot name a connector: use 1 to %d letters, digits, - and _", typed, maxNameBytes)
@@ -35,7 +27,7 @@ func customName(typed string) (string, error) {
 // offeredName is a tool's name for a model. One that had to be changed ends in a hash, so that it is no other's.
 func offeredName(server, tool string) string {
 	name := "mcp__" + server + "__" + tool
-	if safe := plain(name, '_'); safe != name || len(name) > maxToolNameBytes {
+	if safe := providers.Plain(name, '_'); safe != name || len(name) > maxToolNameBytes {
 		return safe[:min(len(safe), maxToolNameBytes-9)] + "_" + digest(name)[:8]
 	}
 	return name

@@ -4,13 +4,15 @@ import (
 	"fmt"
 	"strings"
 
+	"orkas/providers"
+
 	"mvdan.cc/sh/v3/shell"
 )
 
 // IsURL reports whether what a user typed is meant as an address, and not as a command.
 func IsURL(typed string) bool {
 	scheme, _, found := strings.Cut(strings.TrimSpace(typed), "://")
-	return found && plain(scheme, '?') == scheme
+	return found && providers.Plain(scheme, '?') == scheme
 }
 
 // Words splits a command line as a shell would, and leaves its variables to be filled in when it is run.

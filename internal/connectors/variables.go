@@ -100,7 +100,7 @@ func (s Server) secrets() (keys []providers.Key) {
 		}
 	}
 	for i, word := range s.Command {
-		if at := strings.IndexAny(word, "=:"); at > 0 && !IsURL(word) && plain(word[:at], '?') == word[:at] {
+		if at := strings.IndexAny(word, "=:"); at > 0 && !IsURL(word) && providers.Plain(word[:at], '?') == word[:at] {
 			named(word[:at], word[at+1:])
 			within(word[at+1:])
 		} else if strings.HasPrefix(word, "--") && i+1 < len(s.Command) && !strings.HasPrefix(s.Command[i+1], "-") {

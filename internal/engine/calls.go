@@ -88,12 +88,7 @@ func (l *Loop) Adopt(calls []events.Call) {
 }
 
 func wellFormed(name string) string {
-	name = strings.Map(func(r rune) rune {
-		if r == '-' || '0' <= r && r <= '9' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' {
-			return r
-		}
-		return '_'
-	}, name)
+	name = providers.Plain(name, '_')
 	if name == "" {
 		return "unnamed"
 	}
