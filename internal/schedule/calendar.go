@@ -40,11 +40,10 @@ func parseCalendar(expression, zoneName string) (c calendar, err error) {
 func sundayAsZero(weekdays string) string {
 	items := strings.Split(weekdays, ",")
 	for i, item := range items {
-		if item == "7" {
+		first, last, _ := strings.Cut(item, "-")
+		if item == "7" || item == "7-7" || item == "sun-sun" {
 			items[i] = "0"
-		} else if first, ok := strings.CutSuffix(item, "-7"); ok {
-			items[i] = first + "-6,0"
-		} else if first, ok := strings.CutSuffix(item, "-sun"); ok {
+		} else if last == "7" || last == "sun" {
 			items[i] = first + "-6,0"
 		}
 	}

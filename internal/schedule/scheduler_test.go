@@ -250,7 +250,7 @@ func TestEachAskHasItsOwnDeadline(t *testing.T) {
 func TestExpressions(t *testing.T) {
 	friday := time.Date(2027, 1, 1, 12, 0, 0, 0, time.UTC)
 	for expression, want := range map[string]string{
-		"0 9 * * 7": "Sun 3 Jan 2027", " 0\t9 * * SAT-SUN\r\n": "Sat 2 Jan 2027", "0 9 * * 1-7": "Sat 2 Jan 2027", "@Monthly": "Mon 1 Feb 2027", "0 0 29 2 *": "Tue 29 Feb 2028",
+		"0 9 * * 7": "Sun 3 Jan 2027", "0 9 * * sun-sun": "Sun 3 Jan 2027", " 0\t9 * * SAT-SUN\r\n": "Sat 2 Jan 2027", "0 9 * * 1-7": "Sat 2 Jan 2027", "@Monthly": "Mon 1 Feb 2027", "0 0 29 2 *": "Tue 29 Feb 2028",
 		"": "", "0 0 30 2 *": "", "@every 1s": "", "TZ=UTC": "", "* * * * * *": "", "60 * * * *": "", "*/0 * * * *": "",
 	} {
 		got := ""
