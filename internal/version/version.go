@@ -7,7 +7,7 @@ import (
 )
 
 // Number is the release that this source is, or is on the way to.
-const Number = "0.3.0"
+const Number = "0.4.0"
 
 // Build tells one executable from another with the same Number.
 func Build() string {
