@@ -41,7 +41,7 @@ type Journal struct {
 	cards    sync.RWMutex
 	// writing is held, shared, by each append.
 	writing sync.RWMutex
-	// scrubbing keeps a conversation from being deleted anew while its earlier bytes are scrubbed.
+	// scrubbing keeps a scrub apart from a deletion, whose mark it would clear, and from a copy, whose logs it would wipe.
 	scrubbing sync.Mutex
 	// tracking makes each append leave a note of its conversation.
 	tracking atomic.Bool

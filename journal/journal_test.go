@@ -209,6 +209,33 @@ func TestADeletionThatCannotBeWrittenFailsTheJournal(t *testing.T) {
 	}
 }
 
+func TestACopyIsWholeThoughAScrubStartsMeanwhile(t *testing.T) {
+	var j *Journal
+	scrubbed := make(chan error, 1)
+	startScrub := sync.OnceFunc(func() {
+		go func() { scrubbed <- j.Scrub() }()
+		select {
+		case err := <-scrubbed:
+			scrubbed <- err
+		case <-time.After(300 * time.Millisecond): // it waits for the copy
+		}
+	})
+	disk := vfs.NewMem()
+	j = open(t, errorfs.Wrap(disk, errorfs.InjectorFunc(func(op errorfs.Op) error {
+		if op.Kind == errorfs.OpMkdirAll && op.Path == "copy" {
+			startScrub()
+		}
+		return nil
+	})), "j")
+	fill(t, j, 2, 100)
+	must(t, j.Delete("0"))
+	must(t, j.CopyTo("copy"))
+	must(t, <-scrubbed)
+	if head, err := open(t, disk, "copy").Head("1"); head != 1 {
+		t.Errorf("the copy has %d events of a conversation that was kept: %v", head, err)
+	}
+}
+
 func BenchmarkAppend(b *testing.B) {
 	j, text := open(b, vfs.Default, b.TempDir()), strings.Repeat("text ", 400)
 	for seq := uint64(1); b.Loop(); seq++ {

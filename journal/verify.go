@@ -82,5 +82,7 @@ func (j *Journal) CopyTo(dir string) error {
 	if j.readOnly {
 		return j.Writable()
 	}
+	j.scrubbing.Lock()
+	defer j.scrubbing.Unlock()
 	return guard(func() error { return j.db.Checkpoint(dir, pebble.WithFlushedWAL()) })
 }
