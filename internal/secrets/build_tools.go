@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"sync"
 
 	"orkas/providers"
@@ -16,18 +17,34 @@ var buildSettings = []string{
 	".config/pip/pip.conf", ".pip/pip.conf", ".config/uv/uv.toml", ".condarc", ".cargo/config.toml", ".config/go/env", ".gitconfig", ".config/git/config",
 }
 
-// credential finds a named value, unless it refers to a variable or is a command, and a URL's password.
+// maxSettingsBytes is far more than any such file has. They are read at every turn.
+const maxSettingsBytes = 1 << 20
+
+// credential finds each form in its own group. A value that refers to a variable or is a command is none.
 var credential = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)(?:token|password|passphrase|secret|_auth|authident|api[._-]?key)["']?[ \t]*[=:>][ \t]*["']?([^\s"'<$!][^\s"'<]*)` +
-		`|://[^\s/:@]*:([^\s/@$][^\s/@]*)@`)
+	const name, value = `(?:token|password|passphrase|secret|_auth|authident|api[._-]?key)`, `([^\s"'<$!][^\s"'<]*)`
+	return regexp.MustCompile(`(?i)` + strings.Join([]string{
+		name + `[:>][ \t]*[a-z]+[;,.]? [a-z]+ `, // a sentence, as in a comment, whose first word must not be withheld everywhere
+		name + `(?:["']?[ \t]*[=:>][ \t]*["']?|"?[ \t]+")` + value,
+		`authorization: *(?:bearer|basic) +` + value,
+		`://([^\s/:@$]{20,})(?::x-oauth-basic)?@`, // a token in place of a user's name
+		`://[^\s/:@]*:([^\s/@$][^\s/@]*)@`,
+		`BUNDLE_\w+__\w+: *["']?[^\s"':]+:([^\s"'/][^\s"']*)`,
+	}, "|"))
 })
 
 // OfBuildTools returns the credentials in the settings that a user's build tools keep in userHome.
 func OfBuildTools(userHome string) (keys []providers.Key) {
 	for _, name := range buildSettings {
-		if content, err := os.ReadFile(filepath.Join(userHome, name)); err == nil && filepath.IsAbs(userHome) {
-			for _, found := range credential().FindAllStringSubmatch(string(content), -1) {
-				keys = append(keys, providers.Key{Label: "a credential in ~/" + name, Secret: cmp.Or(found[1], found[2])})
+		path := filepath.Join(userHome, name)
+		// A secret manager may put a pipe there, which would hold up the turn.
+		if info, err := os.Stat(path); err != nil || !filepath.IsAbs(path) || !info.Mode().IsRegular() || info.Size() > maxSettingsBytes {
+			continue
+		}
+		content, _ := os.ReadFile(path) // what cannot be read here, no command can show
+		for _, found := range credential().FindAllStringSubmatch(string(content), -1) {
+			if secret := cmp.Or(found[1:]...); secret != "" {
+				keys = append(keys, providers.Key{Label: "a credential in ~/" + name, Secret: secret})
 			}
 		}
 	}
