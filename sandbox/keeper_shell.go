@@ -39,7 +39,7 @@ type spare struct {
 
 // shellFor starts a command, in the spare shell if that can take it.
 func (k *keeper) shellFor(c *cell, line string) (sh shell, err error) {
-	if s := k.spare; s != nil && s.cell == c && len(line) <= maxSpareBytes && !strings.ContainsAny(line, unreadableBytes) {
+	if s := k.spare; s != nil && s.cell == c && suitsSpare(line) {
 		if _, err := s.input.WriteString(line); err == nil {
 			k.spare, _ = nil, s.input.Close()
 			return s.shell, nil
@@ -56,6 +56,11 @@ func (k *keeper) shellFor(c *cell, line string) (sh shell, err error) {
 		return err
 	})
 	return sh, err
+}
+
+// suitsSpare leaves out setsid, which detaches only when it takes the shell's place, as it does under -c and not under eval.
+func suitsSpare(line string) bool {
+	return len(line) <= maxSpareBytes && !strings.ContainsAny(line, unreadableBytes) && !strings.Contains(line, "setsid")
 }
 
 // readySpare gives up quietly: the next command then starts a shell of its own, and reports what fails.

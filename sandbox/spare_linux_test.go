@@ -8,6 +8,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 )
 
 // spareIn waits for the shell that is started ahead in a workspace, after a command.
@@ -69,5 +70,15 @@ func TestASpareShellIsUsedOnlyByItsOwnCellAndIsNotMissed(t *testing.T) {
 		pid = spareIn(x, w.work)
 		x.Close()
 		eventually(t, "the spare ended with its turn", gone)
+	})
+}
+
+func TestSetsidDetachesThoughAShellIsSpare(t *testing.T) {
+	onEach(t, func(t *testing.T, w *world) {
+		x := w.turn()
+		spareIn(x, w.work)
+		if got := x.do(Command{Line: "setsid sleep 600", Timeout: 5 * time.Second}); got.TimedOut || got.ExitCode != 0 {
+			t.Errorf("got %+v", got)
+		}
 	})
 }
