@@ -168,6 +168,21 @@ func TestAProgramThatAgentsCanChangeIsKnown(t *testing.T) {
 	}
 }
 
+func TestAProgramInheritsNoFolderThatAgentsCanWrite(t *testing.T) {
+	workspace, dir := t.TempDir(), t.TempDir()
+	policy, err := sandbox.NewPolicy(sandbox.Terms{Workspace: workspace, OrkasHome: dir})
+	if err = errors.Join(err, os.WriteFile(workspace+"/own", nil, 0o700)); err != nil {
+		t.Fatal(err)
+	}
+	environ := []string{"PATH=" + workspace + ":" + workspace + "/.venv/bin:/bin", "VIRTUAL_ENV=" + workspace + "/.venv", "HTTP_PROXY=http://h:1", "PROJECT=" + workspace}
+	for command, want := range map[string][]string{"sh": {"PATH=/bin", environ[2], environ[3]}, "own": environ} {
+		c := Connector{Server: Server{Name: "custom_a", Command: []string{command}}, Setting: Setting{Home: home.Home(dir), Workspace: workspace, Environ: environ}}
+		if got := c.insulated(policy).Environ; !slices.Equal(got, want) {
+			t.Errorf("%s gets %q", command, got)
+		}
+	}
+}
+
 func TestALineIsBounded(t *testing.T) {
 	var reason error
 	lines := &boundedLines{Reader: rand.NewChaCha8([32]byte{}), fail: func(err error) { reason = err }, length: maxMessageBytes}

@@ -4,13 +4,9 @@ import (
 	"context"
 	"fmt"
 	"net/url"
-	"path/filepath"
-	"slices"
-	"strings"
 
 	"orkas/events"
 	"orkas/internal/tools"
-	"orkas/sandbox"
 )
 
 // confirm returns once the user has allowed the agent this connector. Of one that
@@ -33,33 +29,6 @@ func (k *kit) confirm(ctx context.Context, w *tools.Workspace, c Connector, what
 	return w.Consent(ctx, subject, []events.Concern{concern})
 }
 
-// changeable reports whether the connector is a program that runs in a place where agents may write, or is given one.
-// It may load any file there, so a standing permission would let an agent run its own code outside the sandbox.
-func (c Connector) changeable(files *sandbox.Policy) bool {
-	if c.URL != "" {
-		return false
-	}
-	server, _ := c.resolved() // connecting reports it
-	program := c.program(server)
-	executable, _ := program.Path()
-	paths := []string{program.Dir, executable}
-	for _, word := range slices.Concat(program.Argv, program.Extra) {
-		paths = append(paths, filepath.SplitList(word[strings.IndexByte(word, '=')+1:])...)
-	}
-	return slices.ContainsFunc(paths, func(path string) bool {
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(program.Dir, path)
-		}
-		// An agent can change a link that lies in its reach, and what one from outside leads to.
-		for ; path != filepath.Dir(path); path = filepath.Dir(path) {
-			if target, err := filepath.EvalSymlinks(path); err == nil && files.Writable(target) {
-				return true
-			}
-		}
-		return false
-	})
-}
-
 // pattern is what an approval covers. For a connector from elsewhere, that is this very command or URL from there.
 func (c Connector) pattern(agent string) string {
 	pattern := agent + " uses the connector " + c.Name
@@ -76,7 +45,7 @@ func (k *kit) listing(ctx context.Context, w *tools.Workspace, c Connector, what
 	} else if err := k.confirm(ctx, w, c, what); err != nil {
 		return nil, err
 	}
-	err = k.pool.use(ctx, c, func(s *Session) error {
+	err = k.pool.use(ctx, c.insulated(w.Files), func(s *Session) error {
 		listing = s.Offers()
 		return nil
 	})

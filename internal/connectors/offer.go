@@ -194,7 +194,7 @@ func (k *kit) request(ctx context.Context, w *tools.Workspace, c Connector, what
 		return tools.Result{}, err
 	}
 	var answer *mcp.CallToolResult
-	err := k.pool.use(ctx, c, func(s *Session) (err error) {
+	err := k.pool.use(ctx, c.insulated(w.Files), func(s *Session) (err error) {
 		answer, err = send(s)
 		return err
 	})
