@@ -86,6 +86,8 @@ func (j *Journal) open(log zerolog.Logger) (err error) {
 		Logger:        pebbleLogger{log},
 		EventListener: &pebble.EventListener{BackgroundError: func(err error) { j.fail(j.explain("write", err)) }},
 	}
+	// Conversations are read in order, so a read of 4 KiB, the default, is mostly overhead. Lower levels take this size too.
+	options.Levels[0].BlockSize = 32 << 10
 	options.Experimental.CompactionScheduler = compactions
 	if j.db, err = pebble.Open(j.dir, options); err != nil {
 		return err
