@@ -14,7 +14,7 @@ import (
 
 // Protocol changes whenever a client and a host could misunderstand each other.
 // The Hello and Shutdown calls stay the same in every version.
-const Protocol = 3
+const Protocol = 4
 
 // Subjects matches the subject of every call.
 const Subjects = prefix + "*"
@@ -70,7 +70,7 @@ const (
 	List     Call[Query, []Listing]         = "list"
 	Describe Call[Query, Status]            = "status"
 	Heads    Call[Query, map[string]uint64] = "heads"
-	// Read answers with JSON lines: PageBytes of them or a little more, unless it reached the end.
+	// Read answers with JSON lines: PageBytes of them or a little more, unless it reached the end of the range.
 	Read Call[Range, []byte]   = "read"
 	Blob Call[BlobRef, []byte] = "blob"
 

@@ -122,10 +122,11 @@ type Status struct {
 	Budget *events.Budget        `json:"budget,omitempty"`
 }
 
-// Range is the events of a conversation past After.
+// Range is the events of a conversation past After: so many, or all if Count is 0.
 type Range struct {
 	Conversation string `json:"conversation"`
 	After        uint64 `json:"after"`
+	Count        int    `json:"count,omitempty"`
 }
 
 // BlobRef names a blob.

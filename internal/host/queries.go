@@ -107,7 +107,8 @@ func (h *Host) read(want control.Range) (page []byte, err error) {
 		if len(page) > control.PageBytes/16 { // it will probably fill
 			page = slices.Grow(page, control.PageBytes*9/8-len(page))
 		}
-		if page = append(append(page, raw...), '\n'); len(page) >= control.PageBytes {
+		page = append(append(page, raw...), '\n')
+		if want.Count--; want.Count == 0 || len(page) >= control.PageBytes {
 			return errPageFull
 		}
 		return nil

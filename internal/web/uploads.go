@@ -1,7 +1,6 @@
 package web
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -15,8 +14,6 @@ import (
 	"time"
 
 	"orkas/events"
-	"orkas/internal/client"
-	"orkas/internal/control"
 )
 
 const maxAttachmentBytes = 256 << 20
@@ -106,19 +103,11 @@ func (s *server) sweep(ctx context.Context) {
 
 // wasSent asks the journal whether an event names the file in an upload's folder, since the hub may be behind.
 func (s *server) wasSent(ctx context.Context, conversation, folder string) (bool, error) {
-	for want := (control.Range{Conversation: conversation}); ; {
-		page, err := client.Call(ctx, s.client, control.Read, want)
-		if err != nil || len(page) == 0 {
-			return false, err
-		}
-		for line := range bytes.Lines(page) {
-			e, err := events.Decode(line)
-			if err != nil {
-				return false, err
-			} else if slices.ContainsFunc(e.Data.Attachments, func(path string) bool { return strings.EqualFold(filepath.Dir(path), folder) }) {
-				return true, nil
-			}
-			want.After = e.Seq
-		}
-	}
+	sent := false
+	err := s.client.Journal(ctx)(conversation, 0, func(raw []byte) error {
+		e, err := events.Decode(raw)
+		sent = sent || err == nil && slices.ContainsFunc(e.Data.Attachments, func(path string) bool { return strings.EqualFold(filepath.Dir(path), folder) })
+		return err
+	})
+	return sent, err
 }
