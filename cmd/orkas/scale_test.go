@@ -59,27 +59,29 @@ func (tm *terminal) multiply(conversations int) {
 	}
 }
 
-// BenchmarkLargeHome times the everyday commands beside one conversation of 100 events, and beside 10,000 of them.
+// BenchmarkLargeHome times the everyday commands beside one conversation of 100 events and beside 10,000 of them, in turns.
 func BenchmarkLargeHome(b *testing.B) {
-	for _, conversations := range []int{1, 10_000} {
-		b.Run(fmt.Sprint(conversations), func(b *testing.B) {
-			tm := newTerminal(b, readsJob(32))
-			tm.read(32)
-			tm.multiply(conversations)
-			b.Run("start", func(b *testing.B) {
-				for b.Loop() {
-					b.StopTimer()
-					tm.run("host", "stop")
-					b.StartTimer()
-					tm.run("status")
-				}
-			})
-			for _, line := range []string{"list", "status", "run --continue hello"} {
-				b.Run(line, func(b *testing.B) {
-					for b.Loop() {
+	var homes [2]*terminal
+	for i, conversations := range []int{1, 10_000} {
+		homes[i] = newTerminal(b, readsJob(32))
+		homes[i].read(32)
+		homes[i].multiply(conversations)
+	}
+	for _, lines := range []string{"host stop; status", "list", "status", "run --continue hello"} {
+		b.Run(lines, func(b *testing.B) {
+			var times [2][]float64
+			for b.Loop() {
+				for i, tm := range homes {
+					var began time.Time
+					for line := range strings.SplitSeq(lines, ";") { // only the last counts
+						began = time.Now()
 						tm.run(strings.Fields(line)...)
 					}
-				})
+					times[i] = append(times[i], time.Since(began).Seconds()*1000)
+				}
+			}
+			for i, unit := range []string{"ms/small", "ms/large"} {
+				b.ReportMetric(slices.Sorted(slices.Values(times[i]))[b.N/2], unit)
 			}
 		})
 	}
@@ -163,30 +165,46 @@ func BenchmarkLongTurn(b *testing.B) {
 	b.ReportMetric(float64(size)/1e6, "MB/last-request")
 }
 
+// repeat imports a conversation that has the latest one's only turn so many times, and returns its id and its events.
+func (tm *terminal) repeat(turns int) (id string, lines []string) {
+	turn, conversation := strings.Split(tm.run("export"), "\n"), events.NewID()
+	for number := range turns {
+		for _, line := range turn {
+			e, err := events.Decode([]byte(line))
+			if err != nil {
+				tm.t.Fatal(err)
+			}
+			e.Conversation, e.Seq, e.Turn = conversation, uint64(len(lines)+1), number+1
+			raw, _ := events.Encode(e)
+			lines = append(lines, string(raw))
+		}
+	}
+	tm.write(filepath.Join(tm.dir, "long.jsonl"), strings.Join(lines, "\n"))
+	return tm.run("import", "long.jsonl"), lines
+}
+
+// A client reads 1,024 events at a time, and these fill several pages.
+func TestALongConversationIsReplayedWhole(t *testing.T) {
+	t.Parallel()
+	tm := newTerminal(t, "when hello\npad 5000")
+	for _, count := range []int{1024, 1028, 4096, 4500} {
+		tm.run("run", "hello")
+		id, lines := tm.repeat(count / 4)
+		if got := strings.Split(tm.run("replay", "--json", id), "\n"); len(lines) != count || !slices.Equal(got, lines) {
+			t.Errorf("%d events, of %d wanted, are replayed as %d", len(lines), count, len(got))
+		}
+	}
+}
+
 // BenchmarkReplay prints a conversation of 1,000 turns of 100 events.
 func BenchmarkReplay(b *testing.B) {
 	tm := newTerminal(b, readsJob(32))
 	tm.read(32)
-	var long []byte
-	var seq uint64
-	turn := strings.Split(tm.run("export"), "\n")
-	for number := range 1000 {
-		for _, line := range turn {
-			e, err := events.Decode([]byte(line))
-			if seq++; err != nil {
-				b.Fatal(err)
-			}
-			e.Seq, e.Turn = seq, number+1
-			raw, _ := events.Encode(e)
-			long = append(append(long, raw...), '\n')
-		}
-	}
-	tm.write(filepath.Join(tm.dir, "long.jsonl"), string(long))
-	id := tm.run("import", "long.jsonl")
+	id, lines := tm.repeat(1000)
 	for b.Loop() {
 		if err := tm.command("replay", "--json", id).Run(); err != nil {
 			b.Fatal(err)
 		}
 	}
-	b.ReportMetric(float64(seq)*float64(b.N)/b.Elapsed().Seconds(), "events/s")
+	b.ReportMetric(float64(len(lines)*b.N)/b.Elapsed().Seconds(), "events/s")
 }

@@ -124,6 +124,7 @@ func BenchmarkWide(b *testing.B) {
 			exported := filepath.Join(b.TempDir(), "export")
 			tm.write(exported, tm.run("export"))
 			api := tm.signIn()
+			tm.run("evolution", "status") // the first survey folds the conversations that were forked in
 			for _, requests := range []string{
 				"GET settings", "GET models", "GET folders?path=/", "GET conversations/ID", "GET conversations/ID?until=50&as=commander",
 				"GET conversations/ID/events/50", "GET conversations/ID/changes", "GET conversations/ID/export", "GET conversations/ID/text?path=1.txt",
