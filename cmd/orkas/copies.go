@@ -75,6 +75,9 @@ func importCommand() *cobra.Command {
 			}
 			defer source.Close()
 		}
+		if info, err := source.Stat(); err == nil && info.Size() > archive.MaxBytes {
+			return fmt.Errorf("%s: %w", args[0], archive.ErrTooLarge)
+		}
 		// The host reads a copy, since it cannot open this process's pipes.
 		if err := c.Home().Create(); err != nil {
 			return err

@@ -26,6 +26,9 @@ const (
 	maxEventBytes = 1 << 20
 )
 
+// ErrTooLarge refuses a file of more than MaxBytes.
+var ErrTooLarge = fmt.Errorf("the file is larger than %d MiB, which is the most that can be imported", MaxBytes>>20)
+
 // Load returns a stored event with its blob. It keeps nothing of raw.
 func Load(raw []byte, blobs events.BlobReader) (sealed events.Sealed, err error) {
 	sealed.JSON = bytes.Clone(raw)
@@ -50,11 +53,12 @@ func Read(file io.Reader) (all []events.Sealed, err error) {
 	limited := &io.LimitedReader{R: file, N: MaxBytes + 1}
 	lines := bufio.NewScanner(transform.NewReader(limited, unicode.BOMOverride(transform.Nop)))
 	lines.Buffer(nil, events.MaxProposalBytes+maxEventBytes)
+	lines.Split(longLines())
 	number := 1
 	for ; lines.Scan(); number++ {
 		line := bytes.TrimSpace(lines.Bytes())
 		if limited.N == 0 {
-			return nil, fmt.Errorf("the file is larger than %d MiB, which is the most that can be imported", MaxBytes>>20)
+			return nil, ErrTooLarge
 		} else if len(line) == 0 {
 			continue
 		}
@@ -73,6 +77,19 @@ func Read(file io.Reader) (all []events.Sealed, err error) {
 		return nil, errors.New("the file is empty: import takes what `orkas export` writes")
 	}
 	return all, nil
+}
+
+// longLines is bufio.ScanLines, which alone would search a line again from its start after each 4 KiB of it.
+func longLines() bufio.SplitFunc {
+	searched := 0
+	return func(data []byte, atEOF bool) (int, []byte, error) {
+		if !atEOF && bytes.IndexByte(data[searched:], '\n') < 0 {
+			searched = len(data)
+			return 0, nil, nil
+		}
+		searched = 0
+		return bufio.ScanLines(data, atEOF)
+	}
 }
 
 func readLine(line []byte) (events.Sealed, error) {
