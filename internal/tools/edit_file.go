@@ -42,6 +42,8 @@ func editFile(ctx context.Context, w *Workspace, args editFileArgs) (Result, err
 	changed, err := w.update(ctx, args.Path, preview, func(file *os.File) (edited []byte, err error) {
 		if file == nil {
 			return nil, errors.New("no such file: check the name, or create it with write_file")
+		} else if info, err := file.Stat(); err == nil && info.Size() > maxEditBytes {
+			return nil, errTooLargeToEdit
 		}
 		content, err := io.ReadAll(io.LimitReader(file, maxEditBytes+1))
 		if err != nil {
