@@ -187,7 +187,7 @@ polling:
 			waiting = text.size() == before && unread(sh.output)
 		}
 	}
-	result := Result{ExitCode: code, TimedOut: timedOut.Load(), Quiet: childless()}
+	result := Result{ExitCode: code, TimedOut: timedOut.Load(), Quiet: k.quiet()}
 	result.Output, result.Log = text.finish()
 	k.report(report{ID: o.ID, Result: result})
 	if !text.job {

@@ -87,6 +87,13 @@ func (k *keeper) readySpare(cellID int) {
 	k.spare = s
 }
 
+// quiet reports whether nothing that a command started is left. Another command's end may have readied a spare.
+func (k *keeper) quiet() bool {
+	k.starting.Lock()
+	defer k.starting.Unlock()
+	return k.spare != nil || childless()
+}
+
 // dismissSpare waits for the shell to go, so that it is not taken for something that a command left running.
 func (k *keeper) dismissSpare() {
 	if s := k.spare; s != nil {
