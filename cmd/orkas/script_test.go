@@ -5,6 +5,7 @@ package main
 import (
 	"encoding/json"
 	"errors"
+	"flag"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -34,6 +35,8 @@ var binary string
 func TestMain(m *testing.M) {
 	binary = testbinary.Build()
 	defer os.RemoveAll(filepath.Dir(binary))
+	flag.Parse()
+	writeCappedBinary()
 	m.Run()
 }
 
@@ -73,14 +76,15 @@ func runScripts(t *testing.T, dir string, variables ...string) {
 			},
 		},
 		Condition: func(name string) (bool, error) {
-			if name == "namespaces" {
+			switch name {
+			case "namespaces":
 				return sandbox.Probe() == sandbox.Namespaces, nil
-			} else if name == "race" {
-				return testbinary.Race(), nil
-			} else if name != "mounts" {
-				return false, fmt.Errorf("unknown condition %q", name)
+			case "slow":
+				return *slowLimits, nil
+			case "mounts":
+				return exec.Command("unshare", "-Urm", "mount", "-t", "tmpfs", "none", os.TempDir()).Run() == nil, nil
 			}
-			return exec.Command("unshare", "-Urm", "mount", "-t", "tmpfs", "none", os.TempDir()).Run() == nil, nil
+			return false, fmt.Errorf("unknown condition %q", name)
 		},
 	})
 }
@@ -139,7 +143,7 @@ func stopHost(work string) error {
 		return fmt.Errorf("host stop: %w: %s", err, output)
 	}
 	logged, _ := os.ReadFile(filepath.Join(work, "home", "host.log"))
-	if regexp.MustCompile("DATA RACE|panic|" + testKey).Match(logged) {
+	if regexp.MustCompile("DATA RACE|panic|fatal error|" + testKey).Match(logged) {
 		return fmt.Errorf("host.log:\n%s", logged)
 	}
 	return nil

@@ -41,7 +41,7 @@ func newTerminal(t testing.TB, script string) *terminal {
 }
 
 func (tm *terminal) command(args ...string) *exec.Cmd {
-	cmd := exec.Command(binary, args...)
+	cmd := exec.Command(program(tm.t), args...)
 	cmd.Dir, cmd.Env = tm.dir, tm.env
 	return cmd
 }
