@@ -300,7 +300,7 @@ func TestACPShowsWhatAnotherWindowDid(t *testing.T) {
 	e.run("run", "--conversation", e.id, "there")
 	e.ends(e.prompt("first"), "end_turn")
 	e.wantText("user_message", "there")
-	e.wantText("agent_message", "One.Two.One.")
+	e.wantText("agent_message", "One.Two.\n\nOne.")
 	e.run("delete", e.id)
 	e.want(e.reply(e.prompt("first")), "error.message", "has been deleted")
 }

@@ -26,6 +26,7 @@ import (
 	"orkas/events"
 	"orkas/internal/client"
 	"orkas/internal/control"
+	"orkas/internal/display"
 	"orkas/internal/home"
 )
 
@@ -289,6 +290,32 @@ func TestSyncedTurnsRunNothingAndGrantNothing(t *testing.T) {
 	}
 	a.expect(`"workspace":"`+a.dir, "status", id, "--json")
 	b.expect("orkas external allow outside", "run", "--agent", "outside", "Look")
+}
+
+func TestAnEditorAndAWatcherLearnThatSyncReplacedTheirHistory(t *testing.T) {
+	t.Parallel()
+	g := newSyncGroup(t, mirroredJob, 2)
+	a, b := g.devices[0], g.devices[1]
+	e := startEditor(a).open("")
+	e.ends(e.prompt("Look"), "end_turn")
+	syncs(a, b)
+	wire := g.cable(a)
+	wire.set(true)
+	e.ends(e.prompt("Look again"), "end_turn")
+	e.ends(e.prompt("Look once more"), "end_turn")
+	b.run("run", "--conversation", e.id, "Look from elsewhere")
+	watcher := a.start("watch", e.id)
+	_, _ = watcher.stderr.ReadString('\n')
+	wire.set(false)
+	syncs(b, a)
+	if told, _ := watcher.stderr.ReadString('\n'); !strings.Contains(told, "now a fork") {
+		t.Errorf("the watcher was told %q", told)
+	}
+
+	e.heard = nil
+	e.ends(e.prompt("Look at last"), "end_turn")
+	e.wantText("agent_message", display.Rewound+"\n\nSeen.")
+	a.expect("(?s)from elsewhere.*at last", "replay", e.id)
 }
 
 func TestSyncCommands(t *testing.T) {

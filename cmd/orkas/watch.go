@@ -13,6 +13,7 @@ import (
 	"orkas/internal/bus"
 	"orkas/internal/client"
 	"orkas/internal/control"
+	"orkas/internal/display"
 )
 
 func watchCommand() *cobra.Command {
@@ -39,7 +40,10 @@ func watchCommand() *cobra.Command {
 			after = func(id string) uint64 { return heads[id] }
 		}
 		note("Watching; Ctrl-C ends it.")
-		err = c.Follow(ctx, conversation, after, client.Watcher{Event: flags.printer(os.Stdout, c.Blobs(ctx), len(args) == 0, false)})
+		err = c.Follow(ctx, conversation, after, client.Watcher{
+			Event:   flags.printer(os.Stdout, c.Blobs(ctx), len(args) == 0, false),
+			Rewound: func(id string) { note(id + ": " + display.Rewound) },
+		})
 		return unlessInterrupted(ctx, err)
 	})
 	return cmd

@@ -43,27 +43,13 @@ func newSession(a *agent, id sdk.SessionId, workspace string) *session {
 	s := &session{agent: a, id: id, workspace: workspace}
 	s.changed.L = &s.mu
 	s.cancelled, s.interrupt = context.WithCancel(context.Background())
-	s.view = newView(func(update sdk.SessionUpdate) {
-		// This fails only if the editor has gone, which Serve deals with.
-		_ = a.editor.SessionUpdate(context.Background(), sdk.SessionNotification{SessionId: id, Update: update})
-	})
+	s.view = newView(s.update)
 	return s
 }
 
-// replay shows the conversation so far.
-func (s *session) replay(ctx context.Context, c *client.Client) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return c.Journal(ctx)(string(s.id), 0, func(raw []byte) error {
-		e, err := events.Decode(raw)
-		if err == nil {
-			err = e.Unseal(c.Blobs(ctx))
-		}
-		if err == nil {
-			s.view.show(e)
-		}
-		return err
-	})
+func (s *session) update(update sdk.SessionUpdate) {
+	// This fails only if the editor has gone, which Serve deals with.
+	_ = s.agent.editor.SessionUpdate(context.Background(), sdk.SessionNotification{SessionId: s.id, Update: update})
 }
 
 // prompt sends a message, and returns once the editor has seen the turn end or come to a question.
@@ -77,6 +63,7 @@ func (s *session) prompt(request context.Context, m message) (sdk.PromptResponse
 		}
 		s.cancelled, s.interrupt = context.WithCancel(context.Background())
 	}
+	s.view.voice.listen()
 	if s.prompts++; s.watch == nil {
 		s.watch = s.startWatch()
 	}

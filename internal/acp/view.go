@@ -17,6 +17,7 @@ import (
 type view struct {
 	send  func(sdk.SessionUpdate)
 	state projections.State
+	last  *events.Event
 	voice voice
 	// typed are the prompts that the editor has shown by itself.
 	typed []string
@@ -64,6 +65,7 @@ func (v *view) stream(e *events.Event) {
 
 func (v *view) show(e *events.Event) {
 	title := v.state.Title
+	v.last = e
 	if v.state.Apply(e); v.state.Title != title {
 		v.send(sdk.SessionUpdate{SessionInfoUpdate: &sdk.SessionSessionInfoUpdate{Title: sdk.PatchSet(v.state.Title)}})
 	}
@@ -110,9 +112,7 @@ func (v *view) showUser(e *events.Event) {
 		v.typed = slices.Delete(v.typed, at, at+1)
 	} else if entry, ok := projections.Transcribe(e); ok {
 		v.send(sdk.UpdateUserMessageText(entry.Text))
-	}
-	if !v.voice.busy {
-		v.voice.spoken = false
+		v.voice.listen()
 	}
 }
 

@@ -58,6 +58,9 @@ func (v *voice) say(text string) {
 	v.commit(&events.Event{From: events.Commander, Task: -1, Data: events.Data{Text: text}})
 }
 
+// listen notes that the editor has shown a message of the user's.
+func (v *voice) listen() { v.spoken = v.spoken && v.busy }
+
 // restart expects a task's reply from its start again.
 func (v *voice) restart(task int) {
 	if v.task == task {

@@ -2,6 +2,7 @@ package acp
 
 import (
 	"context"
+	"errors"
 
 	sdk "github.com/coder/acp-go-sdk"
 
@@ -49,7 +50,8 @@ func (s *session) startWatch() *watch {
 				s.seekApprovals(w)
 			})
 		},
-		Live: func(e *events.Event, _ []byte) error { return locked(func() { s.view.stream(e) }) },
+		Live:    func(e *events.Event, _ []byte) error { return locked(func() { s.view.stream(e) }) },
+		Rewound: func(string) { w.end(errors.New(display.Rewound)) },
 		CaughtUp: func() error {
 			return locked(func() {
 				if !w.current {
@@ -59,10 +61,12 @@ func (s *session) startWatch() *watch {
 			})
 		},
 	}
-	head := s.view.state.Head
 	go func() {
 		defer w.client.Close()
-		err := w.client.Follow(w.ctx, string(s.id), func(string) uint64 { return head }, watcher)
+		head, err := s.realign(w.ctx, w.client)
+		if err == nil {
+			err = w.client.Follow(w.ctx, string(s.id), func(string) uint64 { return head }, watcher)
+		}
 		_ = locked(func() { w.end(err) }) // it may have ended already
 	}()
 	return w

@@ -8,6 +8,7 @@ import (
 	"orkas/events"
 	"orkas/internal/client"
 	"orkas/internal/control"
+	"orkas/internal/display"
 	"orkas/projections"
 )
 
@@ -111,7 +112,7 @@ func (f *feed) live(e *events.Event, _ []byte) error {
 // rewound opens the conversation anew, since its state has events that are no longer its own.
 func (f *feed) rewound(id string) {
 	f.post(func() {
-		f.m.screen.note("This conversation went on differently on another device. The history above is now a fork: `orkas sync status` names it.")
+		f.m.screen.note(display.Rewound)
 		f.talk.close()
 		f.m.open(control.Listing{ID: id, Title: f.talk.state.Title})
 	})

@@ -13,6 +13,9 @@ import (
 	"orkas/events"
 )
 
+// Rewound tells a reader that sync has replaced events which it was shown.
+const Rewound = "This conversation went on differently on another device. The history above is now a fork: `orkas sync status` names it."
+
 // Safe makes text harmless to a terminal: a control character other than a
 // line end or a tab is shown as an escape instead of being obeyed.
 func Safe(text string) string {
