@@ -34,11 +34,13 @@ func dropContent(batch *pebble.Batch, conversation string) (err error) {
 
 // Scrub rewrites the journal's files without the conversations that have been deleted, before a crash too.
 // It costs about as much for many as for one, and next to nothing for none.
-func (j *Journal) Scrub() error { return guard(j.scrub) }
-
-func (j *Journal) scrub() error {
+func (j *Journal) Scrub() error {
 	j.scrubbing.Lock()
 	defer j.scrubbing.Unlock()
+	return guard(j.scrub)
+}
+
+func (j *Journal) scrub() error {
 	deleted, err := j.names([]byte(deletedPrefix))
 	if err != nil || len(deleted) == 0 {
 		return err

@@ -213,7 +213,7 @@ func TestACopyIsWholeThoughAScrubStartsMeanwhile(t *testing.T) {
 	var j *Journal
 	scrubbed := make(chan error, 1)
 	startScrub := sync.OnceFunc(func() {
-		go func() { scrubbed <- j.Scrub() }()
+		go func() { scrubbed <- errors.Join(j.Delete("0"), j.Scrub()) }()
 		select {
 		case err := <-scrubbed:
 			scrubbed <- err
@@ -228,11 +228,20 @@ func TestACopyIsWholeThoughAScrubStartsMeanwhile(t *testing.T) {
 		return nil
 	})), "j")
 	fill(t, j, 2, 100)
-	must(t, j.Delete("0"))
 	must(t, j.CopyTo("copy"))
 	must(t, <-scrubbed)
 	if head, err := open(t, disk, "copy").Head("1"); head != 1 {
 		t.Errorf("the copy has %d events of a conversation that was kept: %v", head, err)
+	}
+}
+
+func TestACopyHasNoBytesOfWhatWasDeletedBeforeIt(t *testing.T) {
+	j, copied := open(t, vfs.Default, t.TempDir()), filepath.Join(t.TempDir(), "copy")
+	texts := fill(t, j, 2, 1000)
+	must(t, j.Delete("0"))
+	must(t, j.CopyTo(copied))
+	if deleted, kept := filesWith(t, copied, texts[0][10:30]), filesWith(t, copied, texts[1][10:30]); len(deleted) > 0 || len(kept) == 0 {
+		t.Errorf("the deleted text is in %v, and the kept one in %v", deleted, kept)
 	}
 }
 

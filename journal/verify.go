@@ -77,12 +77,15 @@ func (j *Journal) verifyCards(found *Soundness) error {
 	return err
 }
 
-// CopyTo writes the journal as it is at one moment into dir, which must not exist. Appends go on meanwhile.
+// CopyTo writes the journal as it is at one moment, scrubbed, into dir, which must not exist. Appends go on meanwhile.
 func (j *Journal) CopyTo(dir string) error {
 	if j.readOnly {
 		return j.Writable()
 	}
 	j.scrubbing.Lock()
 	defer j.scrubbing.Unlock()
+	if err := guard(j.scrub); err != nil {
+		return err
+	}
 	return guard(func() error { return j.db.Checkpoint(dir, pebble.WithFlushedWAL()) })
 }
