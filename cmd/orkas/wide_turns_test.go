@@ -13,8 +13,10 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tidwall/gjson"
+	"golang.org/x/sys/unix"
 
 	"orkas/events"
 )
@@ -82,11 +84,13 @@ func BenchmarkWideTurns(b *testing.B) {
 				each := func(through string, turn func(b *testing.B)) {
 					b.Run(job[0]+" by "+through, func(b *testing.B) {
 						defer tm.during(b)()
+						before := tm.hostCPU()
 						for b.Loop() {
 							turn(b)
 							tm.model.ForgetRequests()
 							_ = os.RemoveAll(filepath.Join(tm.dir, "out"))
 						}
+						b.ReportMetric(float64(tm.hostCPU()-before)/float64(b.N), "host-ns/op")
 					})
 				}
 				each("run", func(*testing.B) { tm.run("run", prompt) })
@@ -100,6 +104,17 @@ func BenchmarkWideTurns(b *testing.B) {
 			}
 		})
 	}
+}
+
+// hostCPU tells Orkas's work from that of the scripted model, which reads the whole history at each step.
+func (tm *terminal) hostCPU() time.Duration {
+	const schedulerClock = 2
+	pid := int32(gjson.Get(tm.run("host", "status", "--json"), "pid").Int())
+	var used unix.Timespec
+	if err := unix.ClockGettime(^pid<<3|schedulerClock, &used); err != nil { // as clock_getcpuclockid names it
+		tm.t.Fatal(err)
+	}
+	return time.Duration(used.Nano())
 }
 
 // turn sends a prompt to a new conversation, and follows its stream to the answer.
