@@ -11,14 +11,26 @@ import (
 	"encoding/pem"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 
 	"orkas/internal/home"
 )
 
+// maxFileBytes is many times a bundle of all the public authorities.
+const maxFileBytes = 4 << 20
+
 // Read returns a PEM file without the byte order mark that would hide its first block.
 func Read(path string) ([]byte, error) {
-	text, err := os.ReadFile(path)
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
+	if len(text) > maxFileBytes {
+		return nil, fmt.Errorf("%s is larger than %d MiB, so it is no certificate or key", path, maxFileBytes>>20)
+	}
 	return bytes.TrimPrefix(text, []byte("\ufeff")), err
 }
 

@@ -15,7 +15,11 @@ import (
 	"orkas/internal/certificate"
 )
 
-const defaultPort = "4222"
+const (
+	defaultPort = "4222"
+	// maxServers keeps text that is no URL from being dialled word by word.
+	maxServers = 64
+)
 
 // Address is all that a client needs to reach a hub or a NATS cluster. It is a secret, and works on any machine.
 type Address struct {
@@ -46,6 +50,8 @@ func ParseAddress(text string) (a Address, _ error) {
 		u, err := url.Parse(field)
 		if err != nil || u.Scheme != "nats" && u.Scheme != "tls" || u.Hostname() == "" || len(u.Path) > 1 || u.Fragment != "" {
 			return Address{}, errNotURL
+		} else if len(a.Servers) == maxServers {
+			return Address{}, fmt.Errorf("a URL names up to %d servers: give a few of the cluster's, which announce the others", maxServers)
 		} else if err := a.add(u); err != nil {
 			return Address{}, err
 		}

@@ -28,7 +28,7 @@ var errWrongPin = errors.New("its certificate is not the one that the URL pins")
 func Dial(a Address, options ...nats.Option) (*nats.Conn, error) {
 	dialer := &net.Dialer{Timeout: dialTimeout}
 	own := []nats.Option{
-		nats.Name("orkas"), nats.SetCustomDialer(dialer), nats.Timeout(dialTimeout),
+		nats.Name("orkas"), nats.SetCustomDialer(greeter{dialer}), nats.Timeout(dialTimeout),
 		nats.MaxReconnects(-1), nats.ReconnectWait(250 * time.Millisecond), nats.ReconnectJitter(250*time.Millisecond, time.Second),
 		nats.ReconnectBufSize(-1), nats.PingInterval(10 * time.Second), nats.MaxPingsOutstanding(3),
 		nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {}), // the default one prints
@@ -81,6 +81,8 @@ func (a Address) explain(err error) error {
 	switch {
 	case errors.Is(err, nats.ErrAuthorization):
 		return fmt.Errorf("the hub at %s %w: ask its operator for your URL", a, ErrRefused)
+	case errors.Is(err, nats.ErrMaxAccountConnectionsExceeded):
+		return fmt.Errorf("the hub at %s %w, since you have as many connections as it allows: stop a node or a live sync", a, ErrUnreachable)
 	case errors.Is(err, nats.ErrSecureConnWanted):
 		return fmt.Errorf("the server at %s offers no TLS, so no credentials were sent: give it a certificate, or reach it through a tunnel to loopback with a nats:// URL", a)
 	case errors.Is(err, errWrongPin):
