@@ -112,7 +112,7 @@ func (o *outbox) flush() error {
 	if len(o.frames) == 0 {
 		return nil
 	}
-	batch := compressor().EncodeAll(o.frames, nil)
+	batch := compressor().EncodeAll(o.frames, make([]byte, 0, compressor().MaxEncodedSize(len(o.frames))))
 	o.frames = nil
 	return o.send(batch)
 }

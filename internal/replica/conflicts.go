@@ -138,7 +138,7 @@ func (r *Replica) separateAgents() error {
 	}
 	named := map[string]bool{}
 	for _, file := range slices.Sorted(maps.Keys(r.stamps())) {
-		if !strings.HasPrefix(file, "agents/") || !strings.EqualFold(path.Ext(file), ".md") {
+		if !travels(file) || !strings.HasPrefix(file, "agents/") || !strings.EqualFold(path.Ext(file), ".md") {
 			continue
 		}
 		folder, name := r.locate(file)

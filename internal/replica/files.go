@@ -57,9 +57,12 @@ type file struct {
 }
 
 // travels reports whether a slashed path in the home is one that is sent and taken in. What is hidden or installed is not.
-func travels(path string) bool {
+func travels(path string) bool { return len(path) <= maxPathBytes && shared(path) }
+
+// shared is travels, for a path of any length.
+func shared(path string) bool {
 	names := strings.Split(path, "/")
-	return fs.ValidPath(path) && len(path) <= maxPathBytes && len(names) > 1 && slices.Contains(folders, names[0]) &&
+	return fs.ValidPath(path) && len(names) > 1 && slices.Contains(folders, names[0]) &&
 		!strings.ContainsAny(path, "\\\x00") && !slices.ContainsFunc(names, func(name string) bool {
 		return strings.HasPrefix(name, ".") || name == "node_modules" || name == "__pycache__"
 	})
@@ -106,7 +109,7 @@ func (r *Replica) refresh(path string) (f file, content []byte, err error) {
 	return f, content, nil
 }
 
-// stamps lists the files that travel, and the links among them.
+// stamps lists the files that travel, the links among them, and each file or folder at which a path gets too long.
 func (r *Replica) stamps() map[string]stamp.Stamp {
 	found := map[string]stamp.Stamp{}
 	for _, top := range folders {
@@ -115,8 +118,11 @@ func (r *Replica) stamps() map[string]stamp.Stamp {
 			switch path := top + "/" + name; {
 			case err != nil || name == ".":
 			case entry.IsDir() && !travels(path):
+				if shared(path) {
+					found[path] = stamp.Stamp{}
+				}
 				return fs.SkipDir
-			case !entry.IsDir() && travels(path):
+			case !entry.IsDir() && shared(path):
 				if info, err := entry.Info(); err == nil {
 					found[path] = stamp.Of(info)
 				}
@@ -136,6 +142,10 @@ func (r *Replica) offerFiles(out *outbox) error {
 	}
 	missing := slices.DeleteFunc(known, func(path string) bool { _, ok := found[path]; return ok })
 	for _, path := range append(missing, slices.Sorted(maps.Keys(found))...) {
+		if !travels(path) {
+			r.notify("%s stays on this device: its path is longer than %d bytes.", path, maxPathBytes)
+			continue
+		}
 		f, err := note[file](r, fileNotes+path)
 		logged, markErr := note[version](r, fileMarks+path)
 		if err := errors.Join(err, markErr); err != nil {

@@ -88,7 +88,7 @@ func (r *Replica) Invite(ctx context.Context, life time.Duration) (invitation co
 		if err := r.round(ctx); err != nil {
 			return err
 		} else if len(r.state.Known) >= maxDevices {
-			return fmt.Errorf("the group has had %d devices, which is the most: leave it, and start another with `orkas sync init`", maxDevices)
+			return errFull
 		}
 		c := code{Hub: r.me.Hub, Group: r.me.Group, Secret: randomKey()}
 		ticket, _ := c.ticket()
@@ -144,7 +144,7 @@ func (r *Replica) Join(ctx context.Context, request control.Pairing) (control.Sy
 		if err = r.startOver(me, roster{}); err == nil {
 			err = r.round(ctx)
 		}
-		if errors.Is(err, errVoid) {
+		if errors.Is(err, errVoid) || errors.Is(err, errFull) {
 			return errors.Join(err, r.startOver(nil, nil))
 		}
 		return err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -136,18 +137,13 @@ func (r *Replica) takePart(rec *record) error {
 		return r.save()
 	}
 	sending[rec.Author] = progress{rec.Batch, rec.Offset + int64(len(part))}
-	var start []byte
 	if !rec.Last {
 		err = writeAt(path, part, rec.Offset)
-	} else if rec.Offset > 0 {
-		if start, _ = os.ReadFile(path); int64(len(start)) < rec.Offset { // the home was restored without it
-			r.state.Reread = true
-			return r.save()
-		}
-		start = start[:rec.Offset]
-	}
-	if rec.Last {
-		err = r.takeBatch(append(start, part...), rec.hash == r.written)
+	} else if batch, whole := completed(path, part, rec.Offset); whole {
+		err = r.takeBatch(batch, rec.hash == r.written)
+	} else { // the home was restored without its start
+		r.state.Reread = true
+		return r.save()
 	}
 	if err == nil {
 		err = r.save()
@@ -156,6 +152,21 @@ func (r *Replica) takePart(rec *record) error {
 		err = os.RemoveAll(path)
 	}
 	return err
+}
+
+// completed returns a file's bytes up to offset and then the last part, in one allocation.
+func completed(path string, last []byte, offset int64) (batch []byte, whole bool) {
+	if offset == 0 {
+		return last, true
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, false
+	}
+	defer file.Close()
+	batch = make([]byte, offset, offset+int64(len(last)))
+	_, err = io.ReadFull(file, batch)
+	return append(batch, last...), err == nil
 }
 
 func writeAt(path string, part []byte, offset int64) error {

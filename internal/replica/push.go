@@ -56,6 +56,8 @@ func (r *Replica) prepareLog(ctx context.Context) (err error) {
 	for me := r.me.Member; err == nil; {
 		var next header
 		switch log, known := &r.state.Log, r.state.Known; {
+		case !known.has(me.ID()) && len(log.Members) >= maxDevices:
+			return errFull
 		case !known.has(me.ID()) && (log.Opening != r.me.Anchor || log.Doubted || !log.Members.admits(me)):
 			return errVoid
 		case !known.has(me.ID()):

@@ -30,6 +30,7 @@ const (
 const (
 	codeOverLimit     = 10002
 	codeUnavailable   = 10008
+	codeMaxStreams    = 10027
 	codeNotClustered  = 10074
 	codeStreamOffline = 10118
 	codeWrongSequence = 10164
@@ -92,6 +93,8 @@ func (r *relay) try(ctx context.Context, request func(context.Context) error) er
 		switch {
 		case err == nil || ctx.Err() != nil:
 			return errors.Join(err, ctx.Err())
+		case hasCode(err, codeMaxStreams):
+			return fmt.Errorf("you have as many streams as the hub at %s allows, and a group takes two: `orkas sync leave` on the last device of an old group frees them, or ask the operator for another user", r.address)
 		case answered && api.Code == http.StatusServiceUnavailable && !hasCode(err, codeUnavailable), hasCode(err, codeOverLimit):
 			return fmt.Errorf("the hub at %s cannot store this (%w): ask its operator for more room; `orkas sync refill` frees what deleted and old data take up", r.address, err)
 		case answered && !hasCode(err, codeUnavailable, codeStreamOffline), errors.Is(err, nats.ErrMaxPayload):

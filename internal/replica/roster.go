@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/base32"
 	"encoding/hex"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -13,6 +14,8 @@ import (
 
 // maxDevices bounds a roster, removed devices included, so that it fits a record.
 const maxDevices = 256
+
+var errFull = fmt.Errorf("the group has had %d devices, which is the most: leave it, and start another with `orkas sync init`", maxDevices)
 
 // member is a device's public keys, and the proof that it was invited. The first device has no such proof.
 type member struct {
