@@ -27,8 +27,9 @@ type cursor struct {
 	// out is what the other end has not acknowledged. It starts at acked, and has been sent up to sent.
 	out         []byte
 	acked, sent uint64
-	// in is the start of a line. The other end has been told of got up to told.
-	in        []byte
+	// in has the pieces of a line so far, of inBytes together. The other end has been told of got up to told.
+	in        [][]byte
+	inBytes   int
 	got, told uint64
 	gap       bool
 }
@@ -74,7 +75,7 @@ func (c *cursor) busy() bool {
 	return len(c.in) > 0 || len(c.out) > c.piece
 }
 
-// receive returns the lines that a frame completes.
+// receive returns the lines that a frame completes. It may keep the frame's data.
 func (c *cursor) receive(f frame) (lines [][]byte, _ error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -88,10 +89,10 @@ func (c *cursor) receive(f frame) (lines [][]byte, _ error) {
 		fresh := f.data[c.got-f.at:]
 		c.got += uint64(len(fresh))
 		for part := range bytes.Lines(fresh) {
-			if c.in = append(c.in, part...); len(c.in) > maxLine {
+			if c.in, c.inBytes = append(c.in, part), c.inBytes+len(part); c.inBytes > maxLine {
 				return nil, fmt.Errorf("an event is larger than %d MiB", maxLine>>20)
 			} else if part[len(part)-1] == '\n' {
-				lines, c.in = append(lines, c.in), nil
+				lines, c.in, c.inBytes = append(lines, bytes.Join(c.in, nil)), nil, 0
 			}
 		}
 	}
