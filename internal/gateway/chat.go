@@ -48,7 +48,7 @@ type tokenUsage struct {
 }
 
 func (g *Gateway) chat(out *output, r *http.Request, m *meter) error {
-	given, err := receive[chatRequest](out, r)
+	given, err := receive[chatRequest](out, r, m)
 	if err != nil {
 		return err
 	}

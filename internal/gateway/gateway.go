@@ -10,23 +10,21 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/rs/zerolog"
+	"golang.org/x/sync/semaphore"
 
 	"orkas/internal/hub"
 	"orkas/providers"
 )
 
 const (
-	maxRequestBytes = 32 << 20
 	// maxRequests is how many one user may have under way.
 	maxRequests = 32
 	// transferTime is how long a client may take to send its request, or to take a piece of the answer.
@@ -125,7 +123,7 @@ func (g *Gateway) serve(out *output, r *http.Request) error {
 	if !known || !hmac.Equal([]byte(token), []byte(g.token(user))) {
 		return &refusal{http.StatusUnauthorized, "invalid_api_key", "the hub does not accept this token"}
 	}
-	stored, _ := g.meters.LoadOrStore(account, &meter{books: g.books, user: user, freed: make(chan struct{})})
+	stored, _ := g.meters.LoadOrStore(account, &meter{books: g.books, user: user, freed: make(chan struct{}), intake: semaphore.NewWeighted(maxRequestBytes)})
 	m := stored.(*meter)
 	defer m.requests.Add(-1)
 	if m.requests.Add(1) > maxRequests {
@@ -180,15 +178,4 @@ func (g *Gateway) settle(m *meter, h hold, used Amount) {
 	if err := m.settle(h, used); err != nil {
 		g.log.Error().Err(err).Str("user", m.user.Name).Msg("usage cannot be recorded")
 	}
-}
-
-func receive[Request any](out *output, r *http.Request) (request Request, _ error) {
-	body, err := io.ReadAll(http.MaxBytesReader(out.ResponseWriter, r.Body, maxRequestBytes))
-	if _, large := errors.AsType[*http.MaxBytesError](err); large {
-		return request, &refusal{http.StatusRequestEntityTooLarge, "request_too_large", fmt.Sprintf("a request may have %d MiB", maxRequestBytes>>20)}
-	} else if err = cmp.Or(err, json.Unmarshal(body, &request)); err != nil {
-		return request, malformed("the request cannot be read: %v", err)
-	}
-	_ = http.NewResponseController(out.ResponseWriter).SetReadDeadline(time.Time{})
-	return request, nil
 }

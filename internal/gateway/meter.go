@@ -7,6 +7,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"golang.org/x/sync/semaphore"
+
 	"orkas/internal/hub"
 )
 
@@ -17,6 +19,8 @@ type meter struct {
 	user  hub.User
 	// requests counts those that are being served.
 	requests atomic.Int32
+	// intake is held for each byte of the requests that are being read.
+	intake *semaphore.Weighted
 
 	mu   sync.Mutex
 	held Amount

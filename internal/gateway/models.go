@@ -90,7 +90,7 @@ func (m Models) list() map[string][]listed {
 
 // draw makes one picture, by the first of the image models that can.
 func (g *Gateway) draw(out *output, r *http.Request, m *meter) error {
-	request, err := receive[struct{ Prompt string }](out, r)
+	request, err := receive[struct{ Prompt string }](out, r, m)
 	if err != nil {
 		return err
 	} else if len(g.models.image) == 0 {

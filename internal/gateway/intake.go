@@ -1,0 +1,68 @@
+package gateway
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"time"
+)
+
+const (
+	maxRequestBytes = 32 << 20
+	// maxItems bounds all of a request's lists together, since an item of three bytes takes hundreds once it is decoded.
+	maxItems = 100_000
+)
+
+func tooLarge(format string, limit int) *refusal {
+	return &refusal{http.StatusRequestEntityTooLarge, "request_too_large", fmt.Sprintf(format, limit)}
+}
+
+// receive reads a request. Those of one user take turns, so that no more is being read than one may have.
+func receive[Request any](out *output, r *http.Request, m *meter) (request Request, _ error) {
+	size, errLarge := r.ContentLength, tooLarge("a request may have %d MiB", maxRequestBytes>>20)
+	if size > maxRequestBytes {
+		return request, errLarge
+	} else if size < 0 {
+		size = maxRequestBytes
+	}
+	if err := m.intake.Acquire(r.Context(), size); err != nil {
+		return request, err
+	}
+	defer m.intake.Release(size)
+	body, err := io.ReadAll(http.MaxBytesReader(out.ResponseWriter, r.Body, maxRequestBytes))
+	if _, large := errors.AsType[*http.MaxBytesError](err); large {
+		return request, errLarge
+	} else if json.Valid(body) && listItems(body) > maxItems {
+		return request, tooLarge("a request may have %d items in its lists, such as messages and tools", maxItems)
+	} else if err = cmp.Or(err, json.Unmarshal(body, &request)); err != nil {
+		return request, malformed("the request cannot be read: %v", err)
+	}
+	_ = http.NewResponseController(out.ResponseWriter).SetReadDeadline(time.Time{})
+	return request, nil
+}
+
+// listItems counts the items of all the arrays in valid JSON, and an empty array as one.
+func listItems(text []byte) (count int) {
+	var open []byte
+	for i, quoted := 0, false; i < len(text); i++ {
+		switch c := text[i]; {
+		case c == '\\':
+			i++
+		case c == '"':
+			quoted = !quoted
+		case quoted:
+		case c == '{':
+			open = append(open, c)
+		case c == '[':
+			open, count = append(open, c), count+1
+		case c == '}' || c == ']':
+			open = open[:len(open)-1]
+		case c == ',' && open[len(open)-1] == '[':
+			count++
+		}
+	}
+	return count
+}
