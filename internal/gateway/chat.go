@@ -135,9 +135,9 @@ func reported(answer providers.Answer) *tokenUsage {
 	return u
 }
 
-func quote(text string) json.RawMessage {
+func quote(text string) rawText {
 	raw, _ := json.Marshal(text) // a string always encodes
-	return raw
+	return rawText(raw)
 }
 
 func (o *output) chunk(c completion, piece choice) error {

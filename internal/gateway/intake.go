@@ -32,7 +32,7 @@ func receive[Request any](out *output, r *http.Request, m *meter) (request Reque
 		return request, err
 	}
 	defer m.intake.Release(size)
-	body, err := io.ReadAll(http.MaxBytesReader(out.ResponseWriter, r.Body, maxRequestBytes))
+	body, err := readBody(out, r)
 	if _, large := errors.AsType[*http.MaxBytesError](err); large {
 		return request, errLarge
 	} else if json.Valid(body) && listItems(body) > maxItems {
@@ -42,6 +42,15 @@ func receive[Request any](out *output, r *http.Request, m *meter) (request Reque
 	}
 	_ = http.NewResponseController(out.ResponseWriter).SetReadDeadline(time.Time{})
 	return request, nil
+}
+
+func readBody(out *output, r *http.Request) ([]byte, error) {
+	if r.ContentLength < 0 {
+		return io.ReadAll(http.MaxBytesReader(out.ResponseWriter, r.Body, maxRequestBytes))
+	}
+	body := make([]byte, r.ContentLength)
+	_, err := io.ReadFull(r.Body, body)
+	return body, err
 }
 
 // listItems counts the items of all the arrays in valid JSON, and an empty array as one.

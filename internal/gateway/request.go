@@ -39,11 +39,21 @@ type chatRequest struct {
 // chatMessage is one of a request's, a reply, or a piece of a reply.
 type chatMessage struct {
 	Role       string            `json:"role,omitempty"`
-	Content    json.RawMessage   `json:"content,omitempty"`
+	Content    rawText           `json:"content,omitempty"`
 	Reasoning  string            `json:"reasoning,omitempty"`
 	Details    []sealedReasoning `json:"reasoning_details,omitempty"`
 	ToolCalls  []openai.ToolCall `json:"tool_calls,omitempty"`
 	ToolCallID string            `json:"tool_call_id,omitempty"`
+}
+
+// rawText is a json.RawMessage that gjson can read without a copy.
+type rawText string
+
+func (t rawText) MarshalJSON() ([]byte, error) { return []byte(t), nil }
+
+func (t *rawText) UnmarshalJSON(raw []byte) error {
+	*t = rawText(raw)
+	return nil
 }
 
 // sealedReasoning has OpenRouter's form, which clients send back as it is.
@@ -109,7 +119,7 @@ func (c chatMessage) translate() (*providers.Message, error) {
 		m.Calls = append(m.Calls, events.Call{ID: call.ID, Tool: call.Function.Name, Arguments: call.Function.Arguments})
 	}
 	var texts []string
-	for _, part := range gjson.ParseBytes(c.Content).Array() {
+	for _, part := range gjson.Parse(string(c.Content)).Array() {
 		if part.Type == gjson.String || part.Get("type").Str == "text" {
 			texts = append(texts, cmp.Or(part.Str, part.Get("text").Str))
 			continue
