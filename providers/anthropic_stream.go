@@ -76,7 +76,7 @@ func (anthropicDialect) read(a *assembly, data []byte) error {
 	case "content_block_start":
 		block := &partialBlock{index: e.Index, kind: e.Block.Type, data: e.Block.Data}
 		a.blocks = append(a.blocks, block)
-		a.size += len(block.data) + len(e.Block.ID) + len(e.Block.Name)
+		a.size += len(block.kind) + len(block.data) + len(e.Block.ID) + len(e.Block.Name)
 		if block.kind == "tool_use" {
 			block.call = &partialCall{id: e.Block.ID, name: e.Block.Name}
 			a.calls = append(a.calls, block.call)

@@ -82,7 +82,9 @@ func errExcess() error {
 
 // decodeEvent takes an event that it cannot read for a stream that broke off.
 func decodeEvent[T any](data []byte, event *T) error {
-	if json.Unmarshal(data, event) != nil {
+	if events.Crowded(data) {
+		return errExcess()
+	} else if json.Unmarshal(data, event) != nil {
 		return &Error{Class: Network, Message: "the stream has a broken event: " + string(data)}
 	}
 	return nil

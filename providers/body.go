@@ -43,7 +43,7 @@ func (b *liveBody) Close() error {
 	b.release()
 	b.silence.Reset(drainTime)
 	go func() {
-		_, _ = io.Copy(io.Discard, b.source)
+		_, _ = io.CopyN(io.Discard, b.source, maxFailureBytes)
 		_ = b.source.Close()
 		b.silence.Stop()
 		b.abort(nil)

@@ -1,10 +1,11 @@
 package providers
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
-	"maps"
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -81,7 +82,9 @@ func (chatDialect) read(a *assembly, data []byte) error {
 	}
 	a.say(delta.Content + delta.Refusal)
 	for _, fragment := range delta.ToolCalls {
-		a.addCall(fragment)
+		if a.addCall(fragment); len(a.calls) > maxReplyCalls {
+			return errExcess()
+		}
 	}
 	a.finish = cmp.Or(choice.FinishReason, a.finish)
 	return nil
@@ -90,7 +93,8 @@ func (chatDialect) read(a *assembly, data []byte) error {
 func (a *assembly) addCall(fragment chatCall) {
 	at := a.callFor(fragment)
 	call := a.calls[at]
-	call.name = cmp.Or(fragment.Function.Name, call.name)
+	name := cmp.Or(fragment.Function.Name, call.name)
+	a.size, call.name = a.size+len(name)-len(call.name), name
 	a.size += len(fragment.Extra)
 	if isSet(fragment.Extra) {
 		if a.memo.Extras == nil {
@@ -112,12 +116,14 @@ func (a *assembly) callFor(fragment chatCall) int {
 			continue
 		}
 		// A name and arguments of its own, after a whole call, are a second call.
-		if fragment.Function.Name != "" && fragment.Function.Arguments != "" && json.Valid(call.arguments) {
+		// The braces come first, since a server may repeat the name in each of many thousand fragments.
+		if fragment.Function.Name != "" && strings.HasPrefix(strings.TrimSpace(fragment.Function.Arguments), "{") &&
+			bytes.HasSuffix(bytes.TrimSpace(call.arguments), []byte("}")) && json.Valid(call.arguments) {
 			break
 		}
 		return i
 	}
-	a.size += len(fragment.ID) + len(fragment.Function.Name)
+	a.size += len(fragment.ID)
 	a.calls = append(a.calls, &partialCall{id: fragment.ID, index: fragment.Index})
 	return len(a.calls) - 1
 }
@@ -151,7 +157,12 @@ func (a *assembly) addDetail(raw json.RawMessage) {
 		if last := a.details[n-1]; last.field == next.field && last.index == next.index && last.fields["signature"] == nil {
 			a.size += len(next.text)
 			last.text = append(last.text, next.text...)
-			maps.Copy(last.fields, next.fields)
+			for name, value := range next.fields {
+				if last.fields[name] == nil {
+					a.size += len(name)
+				}
+				a.size, last.fields[name] = a.size+len(value)-len(last.fields[name]), value
+			}
 			return
 		}
 	}

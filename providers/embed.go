@@ -19,9 +19,15 @@ const (
 	maxEmbedBytes = 300_000
 )
 
+// The limits on an answer. Half a MiB holds a vector of 16,384 dimensions, with each number on a line of its own.
+const (
+	maxVectorBytes = 512 << 10
+	maxImageBytes  = 64 << 20
+)
+
 // Embed returns one vector for each text, in order. Its errors are those of a Wire.
 func Embed(ctx context.Context, endpoint Endpoint, key string, texts []string) (vectors [][]float32, err error) {
-	err = endpoint.callOpenAI(ctx, key, "embeddings", func(client *openai.Client) error {
+	err = endpoint.callOpenAI(ctx, key, "embeddings", (min(len(texts), maxEmbedTexts)+2)*maxVectorBytes, func(client *openai.Client) error {
 		for len(vectors) < len(texts) {
 			batch := embedBatch(endpoint.Vendor, texts[len(vectors):])
 			answer, err := client.CreateEmbeddings(ctx, openai.EmbeddingRequest{Model: openai.EmbeddingModel(endpoint.Model), Input: batch})
@@ -90,7 +96,7 @@ func GenerateImage(ctx context.Context, endpoint Endpoint, key, prompt string) (
 	if !strings.Contains(endpoint.Model, "gpt-image") {
 		request.ResponseFormat = openai.CreateImageResponseFormatB64JSON
 	}
-	err = endpoint.callOpenAI(ctx, key, "image generation", func(client *openai.Client) error {
+	err = endpoint.callOpenAI(ctx, key, "image generation", maxImageBytes, func(client *openai.Client) error {
 		answer, err := client.CreateImage(ctx, request)
 		if err != nil {
 			return err
@@ -107,12 +113,12 @@ func GenerateImage(ctx context.Context, endpoint Endpoint, key, prompt string) (
 	return image, err
 }
 
-// callOpenAI runs requests that are not streamed, for a feature that Anthropic's API lacks.
-func (e *Endpoint) callOpenAI(ctx context.Context, key, feature string, call func(*openai.Client) error) error {
+// callOpenAI runs requests whose answers are not streamed and have up to room bytes, for a feature that Anthropic's API lacks.
+func (e *Endpoint) callOpenAI(ctx context.Context, key, feature string, room int, call func(*openai.Client) error) error {
 	if e.Format == Anthropic {
 		return &Error{Class: Missing, Message: "Anthropic's API has no " + feature + ": choose a model of another provider"}
 	}
-	err := call((&exchange{endpoint: e, key: key, silence: silenceLimit}).openAI())
+	err := call((&exchange{endpoint: e, key: key, silence: silenceLimit, room: room}).openAI())
 	_, explained := errors.AsType[*Error](err)
 	_, reported := errors.AsType[*failure](err)
 	switch {

@@ -2,6 +2,7 @@ package providers
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -38,7 +39,7 @@ type failure struct {
 // newFailure reads an error body of any provider's shape. The status is 0 inside a stream.
 func newFailure(status int, header http.Header, body []byte) *failure {
 	f := &failure{status: status, inStream: status == 0}
-	if gjson.ValidBytes(body) {
+	if json.Valid(body) {
 		f.readJSON(gjson.ParseBytes(body))
 	} else if f.message = withoutMarkup(string(body)); f.message == string(body) {
 		f.words = strings.ToLower(f.message)
@@ -55,7 +56,7 @@ func newFailure(status int, header http.Header, body []byte) *failure {
 
 // isErrorBody finds an error that came with a good status.
 func isErrorBody(body []byte) bool {
-	return (gjson.GetBytes(body, "error").Type != gjson.Null || gjson.GetBytes(body, "0.error").Exists()) && gjson.ValidBytes(body)
+	return (gjson.GetBytes(body, "error").Type != gjson.Null || gjson.GetBytes(body, "0.error").Exists()) && json.Valid(body)
 }
 
 func (f *failure) readJSON(body gjson.Result) {

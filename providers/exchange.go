@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -15,6 +16,7 @@ import (
 	"time"
 
 	"github.com/sashabaranov/go-openai"
+	"github.com/tidwall/gjson"
 )
 
 const (
@@ -24,8 +26,6 @@ const (
 	silenceLimit = 15 * time.Minute
 	// maxFailureBytes is how much is read of a response that is not the one asked for.
 	maxFailureBytes = 64 << 10
-	// maxAnswerBytes bounds a response that is not streamed.
-	maxAnswerBytes = 128 << 20
 )
 
 var errStreamCut = &Error{Class: Network, Message: "the stream ended before the reply did"}
@@ -67,6 +67,8 @@ type exchange struct {
 	fields [][]byte
 	hole   string
 	body   *streamBody
+	// room bounds an answer that is no stream.
+	room int
 }
 
 func (x *exchange) openAI() *openai.Client {
@@ -105,11 +107,16 @@ func (x *exchange) Do(request *http.Request) (*http.Response, error) {
 		return nil, newFailure(response.StatusCode, response.Header, raw)
 	case x.hole == "":
 		defer body.Close()
-		raw, err := io.ReadAll(http.MaxBytesReader(nil, body, maxAnswerBytes))
-		if err != nil {
+		raw, err := io.ReadAll(io.LimitReader(body, int64(x.room)+1))
+		switch {
+		case err != nil:
 			return nil, err
-		} else if isErrorBody(raw) {
+		case len(raw) > x.room:
+			return nil, &Error{Class: Missing, Message: fmt.Sprintf("the server's answer is larger than %d MiB: check the provider's URL and the model", x.room>>20)}
+		case isErrorBody(raw):
 			return nil, newFailure(0, response.Header, raw)
+		case gjson.GetBytes(raw, "data.#").Int() > maxEmbedTexts:
+			return nil, &Error{Class: Missing, Message: "the server's answer has far more than was asked for: check the provider's URL and the model"}
 		}
 		response.Body = io.NopCloser(bytes.NewReader(raw))
 	default:

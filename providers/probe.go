@@ -13,6 +13,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"orkas/events"
 )
 
 const (
@@ -116,8 +118,12 @@ func (e Endpoint) get(ctx context.Context, key, address string) (list modelList,
 		}
 		return list, fault
 	}
+	raw, _ := io.ReadAll(io.LimitReader(response.Body, maxProbeBytes+1)) // one that breaks off is not JSON
+	if len(raw) > maxProbeBytes || events.Crowded(raw) {
+		return list, errors.New("its list of models is too large to be one")
+	}
 	// A field of another type in some server's list is no reason to lose the rest.
-	err = json.NewDecoder(io.LimitReader(response.Body, maxProbeBytes)).Decode(&list)
+	err = json.Unmarshal(raw, &list)
 	if _, mismatch := errors.AsType[*json.UnmarshalTypeError](err); err != nil && !mismatch {
 		return list, errors.New("its list of models is not JSON")
 	}

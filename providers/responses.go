@@ -138,7 +138,9 @@ func (responsesDialect) read(a *assembly, data []byte) error {
 	case openai.ResponseStreamEventCompleted, openai.ResponseStreamEventIncomplete:
 		if len(a.memo.Parts) == 0 {
 			for _, item := range e.Response.Output {
-				a.addItem(item)
+				if a.addItem(item); len(a.memo.Parts) > maxReplyParts {
+					return errExcess()
+				}
 			}
 		}
 		if a.ended = true; e.Type == openai.ResponseStreamEventIncomplete {
@@ -172,10 +174,11 @@ func (a *assembly) addItem(raw json.RawMessage) {
 	case "function_call":
 		call := &partialCall{id: item.Get("call_id").Str, name: item.Get("name").Str}
 		p.Kind, a.calls = callPart, append(a.calls, call)
-		a.size, a.previewed = a.size-a.previewed, 0
+		a.size, a.previewed = a.size-a.previewed+len(call.id)+len(call.name), 0
 		a.argue(call, item.Get("arguments").String())
 	default:
 		return
 	}
+	a.size += len(p.ID) + len(p.Phase)
 	a.memo.Parts = append(a.memo.Parts, p)
 }

@@ -22,6 +22,8 @@ const (
 	maxPlanBytes = 256 << 10
 )
 
+var errPlanSize = fmt.Errorf("a plan has 1 to %d steps, and at most %d KiB", maxSteps, maxPlanBytes>>10)
+
 var planSet = tools.Signature{
 	Name: events.PlanSet,
 	Description: "Run several tasks as a graph of steps, numbered from 1. You are woken when it ends or a step fails; " +
@@ -47,6 +49,9 @@ type planArgs struct {
 
 func planTool(team config.Team) agent.ChatTool {
 	return agent.ChatTool{Signature: planSet, Manner: engine.Delegates, Draft: func(call events.Call) (events.Event, error) {
+		if len(call.Arguments) > 4*maxPlanBytes { // no escapes or indentation make a plan so much longer
+			return events.Event{}, errPlanSize
+		}
 		args, err := tools.Parse[planArgs](planSet, call.Arguments)
 		if err != nil {
 			return events.Event{}, err
@@ -60,8 +65,10 @@ func planTool(team config.Team) agent.ChatTool {
 }
 
 func (a planArgs) check(team config.Team) ([]events.Step, error) {
-	if encoded, _ := json.Marshal(a); len(a.Steps) == 0 || len(a.Steps) > maxSteps || len(encoded) > maxPlanBytes {
-		return nil, fmt.Errorf("a plan has 1 to %d steps, and at most %d KiB", maxSteps, maxPlanBytes>>10)
+	if len(a.Steps) == 0 || len(a.Steps) > maxSteps {
+		return nil, errPlanSize
+	} else if encoded, _ := json.Marshal(a); len(encoded) > maxPlanBytes {
+		return nil, errPlanSize
 	}
 	steps := make([]events.Step, len(a.Steps))
 	for i, given := range a.Steps {

@@ -87,9 +87,11 @@ func importCommand() *cobra.Command {
 			return err
 		}
 		defer os.RemoveAll(staged.Name())
-		_, err = io.Copy(staged, io.LimitReader(source, archive.MaxBytes+1))
+		size, err := io.Copy(staged, io.LimitReader(source, archive.MaxBytes+1))
 		if err = errors.Join(err, staged.Close()); err != nil {
 			return fmt.Errorf("read %s: %w", args[0], err)
+		} else if size > archive.MaxBytes {
+			return fmt.Errorf("%s: %w", args[0], archive.ErrTooLarge)
 		}
 		listing, err := client.Call(ctx, c, control.Import, control.Importing{Path: staged.Name(), As: events.NewID()})
 		if err != nil {

@@ -72,12 +72,10 @@ func readPrompt(args []string) (string, error) {
 	return prompt, nil
 }
 
-const maxAttachments = 100
-
 // attachments returns the real paths of files.
 func attachments(names []string) (paths []string, err error) {
-	if len(names) > maxAttachments {
-		return nil, usageError("at most %d files can be attached: `orkas grant add --read-only FOLDER` opens a whole folder", maxAttachments)
+	if len(names) > client.MaxAttachments {
+		return nil, usageError("%s", client.ErrAttachments)
 	}
 	for _, name := range names {
 		path, err := filepath.Abs(name)

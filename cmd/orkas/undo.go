@@ -40,7 +40,7 @@ func diffCommand() *cobra.Command {
 		if *asJSON {
 			return printJSON(changes.Files...)
 		}
-		patch, err := client.Call(ctx, c, control.Patch, turn)
+		patch, err := client.Call(ctx, c, control.Patch, control.PatchRef{TurnRef: turn})
 		if err != nil {
 			return err
 		} else if display.IsTerminal(os.Stdout) {

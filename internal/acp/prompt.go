@@ -9,12 +9,11 @@ import (
 	"slices"
 	"strings"
 
+	"orkas/internal/client"
 	"orkas/internal/markup"
 
 	sdk "github.com/coder/acp-go-sdk"
 )
-
-const maxAttachments = 100
 
 // message is a prompt as the team gets it.
 type message struct {
@@ -69,8 +68,8 @@ func (m *message) link(uri, workspace string) (string, error) {
 	case err != nil:
 		return "", fmt.Errorf("%s cannot be attached (%w): mention a file that exists", path, errors.Unwrap(err))
 	case !info.Mode().IsRegular(): // a folder may have been granted, and else the tools say how
-	case len(m.attachments) == maxAttachments:
-		return "", fmt.Errorf("at most %d files can be attached: `orkas grant add --read-only FOLDER` opens a whole folder", maxAttachments)
+	case len(m.attachments) == client.MaxAttachments:
+		return "", client.ErrAttachments
 	default:
 		m.attachments = append(m.attachments, path)
 	}

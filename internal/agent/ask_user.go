@@ -2,6 +2,7 @@ package agent
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 
 	"orkas/events"
@@ -29,11 +30,14 @@ type askUserArgs struct {
 
 // AskUser runs alone, since its task is put aside until the answer comes.
 var AskUser = ChatTool{Signature: askUserSignature, Manner: engine.Writes, Draft: func(call events.Call) (events.Event, error) {
+	if len(call.Arguments) > maxQuestionBytes {
+		return events.Event{}, fmt.Errorf("the question is far too long, at over %d KiB: ask one thing, briefly", maxQuestionBytes>>10)
+	}
 	args, err := tools.Parse[askUserArgs](askUserSignature, call.Arguments)
 	if err != nil {
 		return events.Event{}, err
-	} else if strings.TrimSpace(args.Question) == "" || len(call.Arguments) > maxQuestionBytes {
-		return events.Event{}, errors.New("the question is empty, or far too long: ask one thing, briefly")
+	} else if strings.TrimSpace(args.Question) == "" {
+		return events.Event{}, errors.New("the question is empty: ask one thing, briefly")
 	}
 	fields, err := forms.Fields(args.Fields)
 	return events.Event{Kind: events.Question, Data: events.Data{Text: args.Question, Fields: fields}}, err

@@ -4,6 +4,7 @@ package archive
 import (
 	"bufio"
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -93,7 +94,7 @@ func longLines() bufio.SplitFunc {
 }
 
 func readLine(line []byte) (events.Sealed, error) {
-	if line[0] != '{' || !gjson.ValidBytes(line) {
+	if line[0] != '{' || !json.Valid(line) { // gjson would follow any nesting on its stack
 		return events.Sealed{}, errors.New("this is not a whole JSON object, as `orkas export` writes them")
 	}
 	blob := gjson.GetBytes(line, blobField)

@@ -41,7 +41,7 @@ func (m *model) onChanges(do func(*talk, control.TurnRef, control.TurnChanges) (
 
 func (m *model) diff(string) error {
 	m.onChanges(func(t *talk, turn control.TurnRef, changes control.TurnChanges) ([]string, error) {
-		patch, err := client.Call(t.ctx, t.client, control.Patch, turn)
+		patch, err := client.Call(t.ctx, t.client, control.Patch, control.PatchRef{TurnRef: turn, Bytes: maxPatchBytes + 1})
 		lines := []string{
 			paint(bold, fmt.Sprintf("Turn %d%s", turn.Turn, map[bool]string{true: ", which has been undone"}[changes.Undone])),
 			strings.TrimSuffix(display.Patch(os.Stdout, string(patch[:min(len(patch), maxPatchBytes)])), "\n"),

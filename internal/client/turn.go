@@ -14,8 +14,14 @@ import (
 	"orkas/projections"
 )
 
-// MaxMessageBytes is the most that the user can send in one message.
-const MaxMessageBytes = 8 << 20
+// The most that the user can send in one message.
+const (
+	MaxMessageBytes = 8 << 20
+	MaxAttachments  = 100
+)
+
+// ErrAttachments refuses more than MaxAttachments files.
+var ErrAttachments = fmt.Errorf("at most %d files can be attached: `orkas grant add --read-only FOLDER` opens a whole folder", MaxAttachments)
 
 // receiptTimeout is when a proposal is sent again, in case its floor had just left.
 const receiptTimeout = time.Second
@@ -56,9 +62,6 @@ func (t *Turn) Attend() { t.client.attend(t.Conversation) }
 // Send journals the user's message, once however often the host is lost. It
 // starts a turn, joins the one under way, or answers its question.
 func (t *Turn) Send(ctx context.Context, message Message) error {
-	if len(message.Text) > MaxMessageBytes {
-		return fmt.Errorf("the message is larger than %d MiB: put the text in a file in the workspace, and name that", MaxMessageBytes>>20)
-	}
 	draft := events.Event{Kind: events.Message, Task: message.Task, Data: events.Data{Text: message.Text, Attachments: t.terminal.Attachments, Automatic: message.Scheduled}}
 	if message.Agent != "" {
 		draft.To = []string{message.Agent}
@@ -142,6 +145,11 @@ func (t *Turn) StopTask(ctx context.Context, task int) (stopped bool, err error)
 
 // propose has the floor rule on one draft from the user.
 func (t *Turn) propose(ctx context.Context, draft events.Event, terminal *control.Terminal) (receipt events.Receipt, err error) {
+	if len(draft.Data.Text) > MaxMessageBytes {
+		return receipt, fmt.Errorf("the message is larger than %d MiB: put the text in a file in the workspace, and name that", MaxMessageBytes>>20)
+	} else if len(t.terminal.Attachments) > MaxAttachments {
+		return receipt, ErrAttachments
+	}
 	draft.ID = events.NewID()
 	proposal, err := json.MarshalWithOption(events.Proposal{Drafts: []events.Event{draft}}, json.DisableHTMLEscape())
 	if err != nil {

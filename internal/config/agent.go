@@ -51,6 +51,9 @@ func (a *Agent) Problem(field, cause string) error {
 }
 
 func parseAgent(path, text string) (*Agent, error) {
+	if len(text) > maxFileBytes {
+		return nil, errTooLarge("the agent's file")
+	}
 	fields, prompt, err := parseFrontMatter(path, text)
 	if err != nil {
 		return nil, err

@@ -22,7 +22,9 @@ import (
 )
 
 const (
-	maxFileBytes       = 1 << 20
+	maxFileBytes = 1 << 20
+	// maxKeys is needed because the TOML decoder compares each key with all before it.
+	maxKeys            = 5000
 	defaultMaxParallel = 8
 	// defaultMaxSteps is the last guard against an agent that never finishes.
 	defaultMaxSteps = 1000
@@ -77,7 +79,9 @@ func Load(home string) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(c); err != nil {
+	if countKeys(text) > maxKeys {
+		return nil, fmt.Errorf("%s has more than %d keys: remove those that are not needed", c.path, maxKeys)
+	} else if err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(c); err != nil {
 		return nil, tomlProblem(c.path, text, err)
 	}
 	if key, cause := c.validate(); cause != "" {
@@ -164,7 +168,11 @@ func readText(path string) ([]byte, error) {
 func decodeText(file io.Reader, path string) ([]byte, error) {
 	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxFileBytes+1))
 	if len(text) > maxFileBytes {
-		return text, fmt.Errorf("%s is larger than %d MiB: shorten it", path, maxFileBytes>>20)
+		return text, errTooLarge(path)
 	}
 	return text, err
+}
+
+func errTooLarge(what string) error {
+	return fmt.Errorf("%s is larger than %d MiB: shorten it", what, maxFileBytes>>20)
 }

@@ -49,10 +49,11 @@ func addQuotes(lines []string) string {
 	if at < 0 {
 		return strings.Join(lines, "\n")
 	}
-	text := strings.TrimSpace(lines[at][len("description:"):])
+	parts := []string{strings.TrimSpace(lines[at][len("description:"):])}
 	for next := at + 1; next < len(lines) && !startsField(lines[next]); next++ {
-		text, lines[next] = text+" "+lines[next], ""
+		parts, lines[next] = append(parts, lines[next]), ""
 	}
+	text := strings.Join(parts, " ")
 	if strings.IndexAny(text, `"'[{`) != 0 && !strings.ContainsFunc(text, func(r rune) bool { return r != '\t' && unicode.IsControl(r) }) {
 		quoted, _ := json.Marshal(text) // a JSON string is a YAML one too
 		lines[at] = "description: " + string(quoted)

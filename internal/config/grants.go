@@ -43,6 +43,9 @@ func LoadGrants(dir home.Home) (grants []Grant, err error) {
 func AddGrant(dir home.Home, grant Grant) error {
 	return updateGrants(dir, func(grants *[]Grant) error {
 		*grants = append(slices.DeleteFunc(*grants, grant.Replaces), grant)
+		if raw, _ := json.MarshalIndent(grants, "", "  "); len(raw) > maxFileBytes {
+			return fmt.Errorf("the list of grants would be larger than %d MiB: grant a folder that holds several of them", maxFileBytes>>20)
+		}
 		return nil
 	})
 }

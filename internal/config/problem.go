@@ -1,6 +1,7 @@
 package config
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -80,24 +81,43 @@ func lineOf(text []byte, key []string) int {
 	var parser unstable.Parser
 	parser.Reset(text)
 	var table []string
+	lineAt := func(offset int) int { return bytes.Count(text[:offset], []byte("\n")) + 1 }
 	for parser.NextExpression() {
 		expression := parser.Expression()
 		var path []string
-		line := 1
+		at := 0
 		for parts := expression.Key(); parts.Next(); {
-			path, line = append(path, string(parts.Node().Data)), parser.Shape(parts.Node().Raw).Start.Line
+			path, at = append(path, string(parts.Node().Data)), int(parts.Node().Raw.Offset)
 		}
 		if expression.Kind != unstable.KeyValue {
 			if table = path; slices.Equal(table, key) {
-				return line
+				return lineAt(at)
 			}
 			continue
 		}
 		// One may be the start of the other: an inline table, or a dotted key.
 		path = slices.Concat(table, path)
 		if shared := min(len(path), len(key)); slices.Equal(path[:shared], key[:shared]) {
-			return line
+			return lineAt(at)
 		}
 	}
 	return 1
+}
+
+// countKeys counts each part of each key in a TOML document, up to its first fault of syntax.
+func countKeys(text []byte) (keys int) {
+	var count func(*unstable.Node)
+	count = func(node *unstable.Node) {
+		if node.Kind == unstable.Key {
+			keys++
+		}
+		for children := node.Children(); children.Next(); {
+			count(children.Node())
+		}
+	}
+	var parser unstable.Parser
+	for parser.Reset(text); parser.NextExpression(); {
+		count(parser.Expression())
+	}
+	return keys
 }

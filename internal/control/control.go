@@ -75,7 +75,7 @@ const (
 	Blob Call[BlobRef, []byte] = "blob"
 
 	Changes Call[TurnRef, TurnChanges]   = "slow-changes"
-	Patch   Call[TurnRef, []byte]        = "slow-patch"
+	Patch   Call[PatchRef, []byte]       = "slow-patch"
 	Revert  Call[Reversal, []FileChange] = "slow-revert"
 	Jobs    Call[Nothing, []sandbox.Job] = "jobs"
 	StopJob Call[string, Nothing]        = "stop-job"

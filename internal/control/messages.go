@@ -141,6 +141,12 @@ type TurnRef struct {
 	Turn         int    `json:"turn"`
 }
 
+// PatchRef names a turn's patch. With Bytes, it names just so much of its start, however large the rest is.
+type PatchRef struct {
+	TurnRef
+	Bytes int `json:"bytes,omitempty"`
+}
+
 // TurnChanges is what a turn did to files.
 type TurnChanges struct {
 	Turn  int          `json:"turn"`

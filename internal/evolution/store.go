@@ -37,7 +37,7 @@ func (s Store) target(agent, skill string) string {
 
 // readText returns nothing for a file that does not exist.
 func readText(path string) (string, error) {
-	raw, err := os.ReadFile(path)
+	raw, err := home.Read(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		err = nil
 	}

@@ -2,6 +2,7 @@ package host
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -40,18 +41,28 @@ func (h *Host) changes(ref control.TurnRef) (control.TurnChanges, error) {
 	return answer, err
 }
 
-type boundedBuffer struct{ content bytes.Buffer }
+var errPatchSize = fmt.Errorf("the patch is larger than %d MiB: `orkas diff --json` lists the files", maxPatchBytes>>20)
 
-func (b *boundedBuffer) Write(p []byte) (int, error) {
-	if b.content.Len()+len(p) > maxPatchBytes {
-		return 0, fmt.Errorf("the patch is larger than %d MiB: `orkas diff --json` lists the files", maxPatchBytes>>20)
-	}
-	return b.content.Write(p)
+// boundedBuffer keeps what there is room for.
+type boundedBuffer struct {
+	content bytes.Buffer
+	room    int
 }
 
-func (h *Host) patch(ref control.TurnRef) ([]byte, error) {
-	var patch boundedBuffer
+func (b *boundedBuffer) Write(p []byte) (int, error) {
+	n, _ := b.content.Write(p[:min(len(p), b.room-b.content.Len())])
+	if n < len(p) {
+		return n, errPatchSize
+	}
+	return n, nil
+}
+
+func (h *Host) patch(ref control.PatchRef) ([]byte, error) {
+	patch := boundedBuffer{room: cmp.Or(ref.Bytes, maxPatchBytes)}
 	_, err := h.undo.Diff(h.leaving, undo.Key{Conversation: ref.Conversation, Turn: ref.Turn}, &patch)
+	if ref.Bytes > 0 && errors.Is(err, errPatchSize) {
+		err = nil
+	}
 	return patch.content.Bytes(), err
 }
 

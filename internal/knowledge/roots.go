@@ -23,7 +23,7 @@ type rootsFile struct {
 
 // LoadRoots reads a home's roots.
 func LoadRoots(dir home.Home) (Roots, error) {
-	text, err := os.ReadFile(dir.Knowledge())
+	text, err := home.Read(dir.Knowledge())
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}

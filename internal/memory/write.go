@@ -80,10 +80,8 @@ func (s Store) retiring(owner string, ids []string, first func(Shelf, []Entry) (
 			texts[e.Text] = true
 		}
 		leaving := slices.DeleteFunc(slices.Clone(shelf.Entries), func(e Entry) bool { return !texts[e.Text] })
-		if len(leaving) > 0 {
-			if older, _ := visible(s.folder(owner, true), 0); len(older)+len(leaving) > maxOlder {
-				return fmt.Errorf("no more than %d older entries of %s are kept: the user can delete some with `orkas memory remove`", maxOlder, Title(owner))
-			}
+		if err := s.roomForOlder(owner, len(leaving)); err != nil {
+			return err
 		}
 		leaving, err = first(shelf, leaving)
 		for _, e := range leaving {
@@ -93,6 +91,15 @@ func (s Store) retiring(owner string, ids []string, first func(Shelf, []Entry) (
 		}
 		return err
 	})
+}
+
+func (s Store) roomForOlder(owner string, more int) error {
+	if more == 0 {
+		return nil
+	} else if older, _ := visible(s.folder(owner, true), 0); len(older)+more > maxOlder {
+		return fmt.Errorf("no more than %d older entries of %s are kept: the user can delete some with `orkas memory remove`", maxOlder, Title(owner))
+	}
+	return nil
 }
 
 // move never replaces a file: after a sync both folders may have one of that name.
@@ -139,6 +146,8 @@ func (s Store) SetOlder(id string, older bool) error {
 		if e.Older == older {
 			return nil
 		} else if err := shelf.admit(e); err != nil && !older {
+			return err
+		} else if err := s.roomForOlder(e.Owner, 1); err != nil && older {
 			return err
 		}
 		return s.move(e, older)

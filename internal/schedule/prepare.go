@@ -26,6 +26,7 @@ const (
 
 const (
 	maxPromptBytes = 32 << 10
+	maxCronBytes   = 1 << 10
 	maxNameLength  = 48
 	maxGrants      = 100
 	maxPatience    = 7 * 24 * time.Hour
@@ -55,6 +56,9 @@ func nameAfter(prompt string, taken func(string) bool) string {
 // Prepare fills in a new schedule's defaults, and keeps of its terminal only what is safe on disk.
 // It refuses one that could not run without that terminal. team is that of its workspace.
 func Prepare(ctx context.Context, dir home.Home, team config.Team, s *control.Schedule) error {
+	if len(s.Cron) > maxCronBytes {
+		return fmt.Errorf("the cron expression is longer than %d bytes: write its lists as ranges or steps", maxCronBytes)
+	}
 	s.Name, s.Cron = strings.ToLower(strings.TrimSpace(s.Name)), strings.Join(strings.Fields(s.Cron), " ")
 	s.Prompt, s.Agent = strings.TrimSpace(strings.TrimPrefix(s.Prompt, "\uFEFF")), strings.ToLower(strings.TrimPrefix(s.Agent, "@"))
 	s.Zone, s.Approve = spellZone(cmp.Or(strings.TrimSpace(s.Zone), localZone(s.Environ))), cmp.Or(control.Approve(strings.ToLower(string(s.Approve))), control.ApproveAsk)

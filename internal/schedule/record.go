@@ -57,7 +57,7 @@ func recordPath(dir, name string) string { return filepath.Join(dir, name+".json
 
 func loadRecord(dir, name string) *record {
 	r := &record{}
-	raw, err := os.ReadFile(recordPath(dir, name))
+	raw, err := home.Read(recordPath(dir, name))
 	if err == nil {
 		err = json.Unmarshal(raw, r)
 	}

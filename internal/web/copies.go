@@ -50,7 +50,7 @@ func (s *server) changes(r *http.Request) (answer turnChanges, err error) {
 		return answer, err
 	}
 	turn.Turn = answer.Turn
-	patch, err := client.Call(r.Context(), s.client, control.Patch, turn)
+	patch, err := client.Call(r.Context(), s.client, control.Patch, control.PatchRef{TurnRef: turn, Bytes: maxPatchBytes + 1})
 	answer.Patch, answer.Cut = events.Clip(string(patch), maxPatchBytes), len(patch) > maxPatchBytes
 	return answer, err
 }

@@ -3,6 +3,7 @@
 package web
 
 import (
+	"bytes"
 	"context"
 	"embed"
 	"encoding/json"
@@ -171,7 +172,16 @@ func query[Answer any](answer func(*http.Request) (Answer, error)) handler {
 func exchange[Request, Answer any](answer func(*http.Request, Request) (Answer, error)) handler {
 	return query(func(r *http.Request) (none Answer, _ error) {
 		var request Request
-		if err := json.NewDecoder(http.MaxBytesReader(nil, r.Body, maxRequestBytes)).Decode(&request); err != nil && !errors.Is(err, io.EOF) {
+		body, err := io.ReadAll(io.LimitReader(r.Body, maxRequestBytes+1))
+		switch {
+		case len(body) > maxRequestBytes:
+			return none, fmt.Errorf("the request is larger than %d MiB: put the text in a file in the workspace, and name that", maxRequestBytes>>20)
+		case events.Crowded(body):
+			return none, errors.New("the request has too many values: send fewer at a time")
+		case err == nil && len(bytes.TrimSpace(body)) > 0:
+			err = json.Unmarshal(body, &request)
+		}
+		if err != nil {
 			return none, fmt.Errorf("the request cannot be read: %w", err)
 		}
 		return answer(r, request)
