@@ -45,16 +45,17 @@ type Sealed struct {
 // Seal encodes e. Large data moves to a blob and e keeps a preview, so that
 // every event fits a stock NATS payload and folds need not load large outputs.
 func Seal(e Event) (Sealed, error) {
-	raw, err := Encode(&e)
-	if err != nil || len(raw) <= blobThreshold {
-		return Sealed{Event: &e, JSON: raw}, err
+	if len(e.Data.Text)+len(e.Data.Arguments) <= blobThreshold { // or it need not be encoded to tell
+		if raw, err := Encode(&e); err != nil || len(raw) <= blobThreshold {
+			return Sealed{Event: &e, JSON: raw}, err
+		}
 	}
 	blob, err := json.MarshalWithOption(e.Data, json.DisableHTMLEscape())
 	if err != nil {
 		return Sealed{}, err
 	}
 	e.Blob, e.Data = digest(blob), e.Data.abridged()
-	raw, err = Encode(&e)
+	raw, err := Encode(&e)
 	return Sealed{Event: &e, JSON: raw, Blob: blob}, err
 }
 

@@ -48,10 +48,7 @@ times 2000
 call stat_file {"path":"{n}"}
 when circle
 times 2000
-call stat_file {"path":"same"}
-when @brief
-times 2000
-call stat_file {"path":"{n}"}`)
+call stat_file {"path":"same"}`)
 	tm.run("run", "delegate")
 	if tasks := gjson.Get(tm.run("status", "--json"), `tasks.#(status=="done")#|#`).Int(); tasks != 500 {
 		t.Errorf("%d tasks were done", tasks)

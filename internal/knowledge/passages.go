@@ -1,7 +1,6 @@
 package knowledge
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -43,19 +42,21 @@ func read(ctx context.Context, reader documents.Reader, path string, f file) (_ 
 	} else if document.Kind == documents.Image {
 		return nil, errors.New("it is a picture: run OCR on it if it has text")
 	}
-	content, err := io.ReadAll(io.LimitReader(document.Text, maxTextBytes+1))
-	switch {
+	var text strings.Builder
+	text.Grow(int(min(info.Size(), maxTextBytes+1)))
+	_, err = io.Copy(&text, io.LimitReader(document.Text, maxTextBytes+1))
+	switch content := text.String(); {
 	case err != nil:
 		return nil, err
 	case len(content) > maxTextBytes:
 		return nil, fmt.Errorf("it holds more than %d MiB of text: split it", maxTextBytes>>20)
-	case bytes.Contains(content, []byte("PRIVATE KEY-----")) || bytes.Contains(content, []byte("PRIVATE KEY BLOCK-----")):
+	case strings.Contains(content, "PRIVATE KEY-----") || strings.Contains(content, "PRIVATE KEY BLOCK-----"):
 		return nil, errors.New("it holds a private key, which agents may not read: take that out")
 	default:
 		if document.Kind == documents.Text && document.Note() != "" {
 			err = errors.New("some of it is not UTF-8, and only the rest can be found: convert it, as with `iconv -f WINDOWS-1252 -t UTF-8`")
 		}
-		return passages(document.Kind, strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(content))), err
+		return passages(document.Kind, strings.ReplaceAll(strings.ReplaceAll(content, "\r\n", "\n"), "\r", "\n")), err
 	}
 }
 
