@@ -56,6 +56,8 @@ func (a pageAPI) answers(t *testing.T, call string, body spate, refusal string) 
 func TestLimitOfARequest(t *testing.T) {
 	t.Parallel()
 	const eight, send = "xxxxxxxx", "POST conversations/ID/send"
+	tm := outlasting(t, "")
+	id := tm.ids()[0]
 	for name, c := range map[string]struct {
 		call, want string
 		body       spate
@@ -78,10 +80,10 @@ func TestLimitOfARequest(t *testing.T) {
 		"address":     {"GET search?q=" + strings.Repeat("x", 2<<20), "431", spate{}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			tm := outlasting(t, "")
-			api := tm.signIn()
-			api.answers(t, strings.Replace(c.call, "ID", tm.ids()[0], 1), c.body, c.want)
+			page := *tm
+			page.t = t // so that each has an `orkas ui` of its own
+			api := page.signIn()
+			api.answers(t, strings.Replace(c.call, "ID", id, 1), c.body, c.want)
 			if problem := api.answers(t, "GET settings", spate{}, "").Get("problem").Str; problem != "" {
 				t.Error(problem)
 			}

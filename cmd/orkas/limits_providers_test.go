@@ -118,14 +118,14 @@ func TestLimitOfAReply(t *testing.T) {
 			{"nesting", "broken event", 0, spate{`data: {"error":`, "[[[[[[[[", 500_000, "\n\n"}},
 		},
 	} {
-		for _, f := range append(faults, everywhere...) {
-			t.Run(wire+" "+f.name, func(t *testing.T) {
-				t.Parallel()
-				tm := outlasting(t, "")
+		t.Run(wire, func(t *testing.T) {
+			t.Parallel()
+			tm := outlasting(t, "")
+			for _, f := range append(faults, everywhere...) {
 				tm.oddProvider(wire, f.status, f.answer, `models."odd/x".context_window = 100_000`)
-				tm.refuses(f.want, "run", "--model", "odd/x", "go")
-			})
-		}
+				tm.refuses(f.want, "run", "--model", "odd/x", f.name)
+			}
+		})
 	}
 }
 

@@ -25,6 +25,7 @@ const (
 	// MaxBytes bounds a file to import, and maxEventBytes one of its events without the blob.
 	MaxBytes      = 1 << 30
 	maxEventBytes = 1 << 20
+	maxLineBytes  = events.MaxProposalBytes + maxEventBytes
 )
 
 // ErrTooLarge refuses a file of more than MaxBytes.
@@ -52,15 +53,14 @@ func WriteLine(out io.Writer, sealed events.Sealed) (err error) {
 // Read returns a file's events, or else names the first line that is wrong: half a conversation could not be carried on.
 func Read(file io.Reader) (all []events.Sealed, err error) {
 	limited := &io.LimitedReader{R: file, N: MaxBytes + 1}
-	lines := bufio.NewScanner(transform.NewReader(limited, unicode.BOMOverride(transform.Nop)))
-	lines.Buffer(nil, events.MaxProposalBytes+maxEventBytes)
-	lines.Split(longLines())
-	number := 1
-	for ; lines.Scan(); number++ {
-		line := bytes.TrimSpace(lines.Bytes())
-		if limited.N == 0 {
+	lines := bufio.NewReaderSize(transform.NewReader(limited, unicode.BOMOverride(transform.Nop)), 64<<10)
+	for number, last := 1, false; !last; number++ {
+		line, err := nextLine(lines)
+		if last = errors.Is(err, io.EOF); limited.N == 0 {
 			return nil, ErrTooLarge
-		} else if len(line) == 0 {
+		} else if err != nil && !last {
+			return nil, fmt.Errorf("line %d: %w", number, err)
+		} else if line = bytes.TrimSpace(line); len(line) == 0 {
 			continue
 		}
 		sealed, err := readLine(line)
@@ -72,25 +72,27 @@ func Read(file io.Reader) (all []events.Sealed, err error) {
 		}
 		all = append(all, sealed)
 	}
-	if err := lines.Err(); err != nil {
-		return nil, fmt.Errorf("line %d: %w", number, err)
-	} else if len(all) == 0 {
+	if len(all) == 0 {
 		return nil, errors.New("the file is empty: import takes what `orkas export` writes")
 	}
 	return all, nil
 }
 
-// longLines is bufio.ScanLines, which alone would search a line again from its start after each 4 KiB of it.
-func longLines() bufio.SplitFunc {
-	searched := 0
-	return func(data []byte, atEOF bool) (int, []byte, error) {
-		if !atEOF && bytes.IndexByte(data[searched:], '\n') < 0 {
-			searched = len(data)
-			return 0, nil, nil
+// nextLine returns a line that lasts until the next call, and io.EOF with the last. A long one is
+// kept in pieces until its end is found, so that one without an end is held only once.
+func nextLine(lines *bufio.Reader) ([]byte, error) {
+	var pieces [][]byte
+	for size := 0; size <= maxLineBytes; size += lines.Size() {
+		piece, err := lines.ReadSlice('\n')
+		if errors.Is(err, bufio.ErrBufferFull) {
+			pieces = append(pieces, bytes.Clone(piece))
+		} else if pieces == nil {
+			return piece, err
+		} else {
+			return slices.Concat(append(pieces, piece)...), err
 		}
-		searched = 0
-		return bufio.ScanLines(data, atEOF)
 	}
+	return nil, fmt.Errorf("it is longer than %d MiB, which no line that `orkas export` writes is", maxLineBytes>>20)
 }
 
 func readLine(line []byte) (events.Sealed, error) {
