@@ -55,9 +55,13 @@ func (tm *terminal) swell(path string) string {
 	return path
 }
 
+func (tm *terminal) keepHubUsers(users []hub.User) {
+	tm.write(filepath.Join(tm.home, "hub", "users.json"), string(surely(json.Marshal(users))))
+}
+
 // hubWith starts a hub that has these users already, and returns its owner's URL.
 func (tm *terminal) hubWith(users ...hub.User) string {
-	tm.write(filepath.Join(tm.home, "hub", "users.json"), string(surely(json.Marshal(users))))
+	tm.keepHubUsers(users)
 	return tm.runsHub()
 }
 
@@ -89,21 +93,19 @@ func hubClient(t *testing.T, url string) *nats.Conn {
 
 func TestLimitHubUsers(t *testing.T) {
 	t.Parallel()
-	tm, users := newTerminal(t, ""), hubUsersNumbering(1999)
-	if *slowLimits {
-		tm.hubWith(users...)
-	} else {
-		tm.write(filepath.Join(tm.home, "hub", "users.json"), string(surely(json.Marshal(users))))
-	}
+	tm := newTerminal(t, "")
+	tm.keepHubUsers(hubUsersNumbering(1999))
 	tm.refuses("up to 64 letters", "hub", "user", "add", strings.Repeat("a", 100_000))
 	tm.refuses("from 1MB to 100TB", "hub", "user", "add", "last", "--storage", "1e300TB")
-	url := tm.run("hub", "user", "add", "last")
+	tm.run("hub", "user", "add", "last")
 	tm.refuses("at most 2000 users", "hub", "user", "add", "further")
 	if names := jsonField(tm.run("hub", "user", "list", "--json"), "name"); len(names) != 2000 || names[1999] != "last" {
 		t.Errorf("the hub has %d users", len(names))
 	}
 	if *slowLimits {
-		tm.run("sync", "init", url)
+		tm.runsHub()
+		tm.refuses("at most 2000 users", "hub", "user", "add", "further")
+		tm.run("sync", "init", tm.run("hub", "user", "url", "last"))
 	}
 }
 
