@@ -167,7 +167,10 @@ func TestLimitHubMessages(t *testing.T) {
 		lines := bufio.NewScanner(raw)
 		lines.Scan()
 		fmt.Fprintf(raw, "CONNECT {\"verbose\":false,\"user\":%q,\"pass\":%q}\r\n%s%s", address.User, address.Password, start, strings.Repeat("a", 5000))
-		for lines.Scan() && !strings.HasPrefix(lines.Text(), "-ERR") {
+		for lines.Scan() {
+			if strings.HasPrefix(lines.Text(), "-ERR") {
+				break
+			}
 		}
 		if !strings.Contains(lines.Text(), want) {
 			t.Errorf("%q is answered with %q", start, lines.Text())
