@@ -144,11 +144,11 @@ func TestLimitHubStreamsAndConsumers(t *testing.T) {
 		_, err := js.CreateConsumer(t.Context(), "s0", jetstream.ConsumerConfig{Durable: events.NewID(), MemoryStorage: true})
 		return err
 	}
-	for range 1024 {
+	for range 16 {
 		sure(consume())
 	}
 	if err := consume(); !strings.Contains(fmt.Sprint(err), "maximum consumers") {
-		t.Errorf("past 1,024 consumers: %v", err)
+		t.Errorf("past 16 consumers: %v", err)
 	}
 	sure(js.DeleteStream(t.Context(), "s1"))
 	sure(js.DeleteStream(t.Context(), "s2"))

@@ -16,7 +16,8 @@ const (
 	maxConnections   = 512
 	maxSubscriptions = 10_000
 	maxStreams       = 64
-	maxConsumers     = 1024
+	// maxConsumers is for each stream, as NATS counts them.
+	maxConsumers = 16
 )
 
 // operator is the hub's own account and its one login. No user's name starts with an underscore.
