@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"io"
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
@@ -180,18 +179,6 @@ func TestAProgramInheritsNoFolderThatAgentsCanWrite(t *testing.T) {
 		if got := c.insulated(policy).Environ; !slices.Equal(got, want) {
 			t.Errorf("%s gets %q", command, got)
 		}
-	}
-}
-
-func TestALineIsBounded(t *testing.T) {
-	var reason error
-	lines := &boundedLines{Reader: rand.NewChaCha8([32]byte{}), fail: func(err error) { reason = err }, length: maxMessageBytes}
-	if _, err := io.ReadFull(lines, make([]byte, 1<<16)); err != nil {
-		t.Error("a line that ends is refused:", err)
-	}
-	lines.Reader, lines.length = strings.NewReader("xx"), maxMessageBytes-1
-	if _, err := io.ReadAll(lines); !errors.Is(err, errTooLarge) || !errors.Is(reason, errTooLarge) {
-		t.Error(err, reason)
 	}
 }
 

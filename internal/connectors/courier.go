@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"net/http"
 	"net/url"
@@ -67,6 +68,7 @@ func (c *courier) RoundTrip(request *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
+	response.Body = gated(request, response)
 	challenge := strings.Join(response.Header.Values("WWW-Authenticate"), ", ")
 	if response.StatusCode != http.StatusUnauthorized && (response.StatusCode != http.StatusForbidden || parameter(challenge, "error") != "insufficient_scope") {
 		return response, nil
@@ -76,6 +78,17 @@ func (c *courier) RoundTrip(request *http.Request) (*http.Response, error) {
 		return nil, fmt.Errorf("it refused the credentials that it was given (%s): add it again with the right ones", response.Status)
 	}
 	return nil, errors.Join(ErrSignIn, c.account.update(func(l *login) { c.note(l, challenge) }))
+}
+
+// gated returns a response's body. The library reads little of one that holds no message.
+func gated(request *http.Request, response *http.Response) io.ReadCloser {
+	switch kind := strings.ToLower(response.Header.Get("Content-Type")); {
+	case response.StatusCode >= http.StatusMultipleChoices:
+		return response.Body
+	case request.Method == http.MethodGet || strings.HasPrefix(kind, "text/event-stream"):
+		return newGate(response.Body, (*gate).event)
+	}
+	return newGate(response.Body, (*gate).body)
 }
 
 // send also returns the token's header, if it sent one.

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"iter"
 	"os"
 	"path/filepath"
 	"slices"
@@ -20,11 +19,7 @@ import (
 	"orkas/internal/home"
 )
 
-const (
-	// maxListed bounds each of a server's lists.
-	maxListed           = 5000
-	maxDescriptionBytes = 4 << 10
-)
+const maxDescriptionBytes = 4 << 10
 
 // Listing is what a server offers.
 type Listing struct {
@@ -115,16 +110,19 @@ func (c Connector) keep(l *Listing, legacy bool) error {
 // list asks the server what it offers. Only a failure to list its tools is an error.
 func (s *Session) list(ctx context.Context) (*Listing, error) {
 	l, can := &Listing{Instructions: events.Clip(s.instructions, maxDescriptionBytes)}, s.client.GetServerCapabilities()
-	seen := map[string]bool{}
-	err := each(s.client.IterTools(ctx, mcp.ListToolsRequest{}), func(tool mcp.Tool) {
+	seen, room := map[string]bool{}, maxListingBytes
+	err := each(ctx, &room, s.toolPage, func(tool mcp.Tool) (size int) {
 		schema, err := usableSchema(tool.InputSchema)
 		if err != nil {
-			l.Warnings = append(l.Warnings, fmt.Sprintf("the tool %q is skipped: %v", tool.Name, err))
+			l.Warnings = append(l.Warnings, fmt.Sprintf("the tool %.200q is skipped: %v", tool.Name, err))
 		} else if !seen[tool.Name] && tool.Name != "" {
-			l.Tools, seen[tool.Name] = append(l.Tools, Tool{tool.Name, events.Clip(tool.Description, maxDescriptionBytes), schema}), true
+			description := events.Clip(tool.Description, maxDescriptionBytes)
+			l.Tools, seen[tool.Name] = append(l.Tools, Tool{tool.Name, description, schema}), true
+			size = len(tool.Name) + len(description) + len(schema)
 		}
+		return size
 	})
-	if _, lost := errors.AsType[*transport.Error](err); err != nil && (can.Tools != nil || lost) {
+	if _, lost := errors.AsType[*transport.Error](err); err != nil && (can.Tools != nil || lost || errors.Is(err, errTooMany)) {
 		return nil, err
 	}
 	warn := func(what string, err error) {
@@ -132,23 +130,28 @@ func (s *Session) list(ctx context.Context) (*Listing, error) {
 			l.Warnings = append(l.Warnings, fmt.Sprintf("its %s are not all listed: %v", what, s.explain(err)))
 		}
 	}
+	resource := func(uri, name, description string) int {
+		l.Resources = append(l.Resources, Resource{uri, brief(name + ": " + description)})
+		return len(uri)
+	}
 	if can.Resources != nil {
-		warn("resources", each(s.client.IterResources(ctx, mcp.ListResourcesRequest{}), func(r mcp.Resource) {
-			l.Resources = append(l.Resources, Resource{r.URI, events.Headline(r.Name+": "+r.Description, 300)})
-		}))
-		warn("resource templates", each(s.client.IterResourceTemplates(ctx, mcp.ListResourceTemplatesRequest{}), func(r mcp.ResourceTemplate) {
-			if r.URITemplate != nil && r.URITemplate.Template != nil {
-				l.Resources = append(l.Resources, Resource{r.URITemplate.Raw(), events.Headline(r.Name+": "+r.Description, 300)})
+		warn("resources", each(ctx, &room, s.resourcePage, func(r mcp.Resource) int { return resource(r.URI, r.Name, r.Description) }))
+		warn("resource templates", each(ctx, &room, s.templatePage, func(r mcp.ResourceTemplate) int {
+			if r.URITemplate == nil || r.URITemplate.Template == nil {
+				return 0
 			}
+			return resource(r.URITemplate.Raw(), r.Name, r.Description)
 		}))
 	}
 	if can.Prompts != nil {
-		warn("prompts", each(s.client.IterPrompts(ctx, mcp.ListPromptsRequest{}), func(p mcp.Prompt) {
-			prompt := Prompt{Name: p.Name, Description: events.Headline(p.Description, 300)}
+		warn("prompts", each(ctx, &room, s.promptPage, func(p mcp.Prompt) int {
+			prompt, size := Prompt{Name: p.Name, Description: brief(p.Description)}, len(p.Name)
 			for _, argument := range p.Arguments {
 				prompt.Arguments = append(prompt.Arguments, argument.Name+map[bool]string{false: "?"}[argument.Required])
+				size += len(argument.Name) + len(`"?",`)
 			}
 			l.Prompts = append(l.Prompts, prompt)
+			return size
 		}))
 	}
 	// A server's own order may differ at each start, which would spoil the providers' caches.
@@ -156,15 +159,5 @@ func (s *Session) list(ctx context.Context) (*Listing, error) {
 	return l, nil
 }
 
-func each[Item any](items iter.Seq2[Item, error], take func(Item)) error {
-	count := 0
-	for item, err := range items {
-		if err != nil {
-			return err
-		} else if count++; count > maxListed {
-			return fmt.Errorf("it lists more than %d", maxListed)
-		}
-		take(item)
-	}
-	return nil
-}
+// brief is a copy, so that it does not keep a long description in memory.
+func brief(description string) string { return strings.Clone(events.Headline(description, 300)) }

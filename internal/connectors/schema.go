@@ -16,6 +16,9 @@ import (
 const (
 	maxSchemaBytes = 256 << 10
 	maxSchemaDepth = 64
+	// Flattening spends branchBytes of maxFlattenedBytes on each branch, and on a reference the size of what it repeats.
+	branchBytes       = 4 << 10
+	maxFlattenedBytes = 1024 * branchBytes
 )
 
 // object is a JSON Schema, whose shape is the server's to choose.
@@ -38,14 +41,14 @@ func usableSchema(given mcp.ToolInputSchema) (json.RawMessage, error) {
 	} else if kind := root["type"]; kind != nil && kind != "" && !hasType(root, "object") {
 		return nil, errors.New("its schema is not that of an object")
 	}
-	budget := 1000
+	budget := maxFlattenedBytes
 	root["properties"], root["required"] = flatten(root, root, &budget)
 	root["type"] = "object"
 	for _, keyword := range []string{"anyOf", "oneOf", "allOf", "not", "enum", "$ref", "$schema"} {
 		delete(root, keyword)
 	}
 	if budget < 0 || !complete(root, maxSchemaDepth) {
-		return nil, errors.New("its schema is nested too deeply")
+		return nil, errors.New("its schema is nested too deeply, or has too many choices at its root")
 	}
 	return json.Marshal(root)
 }
@@ -58,7 +61,7 @@ func hasType(schema object, kind string) bool {
 // flatten returns the properties that any branch of a schema has, and the names that every choice requires.
 func flatten(schema, root object, budget *int) (properties object, required []string) {
 	properties, required = object{}, []string{}
-	if *budget--; *budget < 0 {
+	if *budget -= branchBytes; *budget < 0 {
 		return properties, required
 	}
 	own, _ := schema["properties"].(object)
@@ -81,7 +84,9 @@ func flatten(schema, root object, budget *int) (properties object, required []st
 	}
 	all, _ := schema["allOf"].([]any)
 	if pointer, ok := schema["$ref"].(string); ok {
-		all = append(all, follow(root, pointer))
+		target := follow(root, pointer)
+		repeated, _ := json.Marshal(target) // it has just been decoded
+		all, *budget = append(all, target), *budget-max(len(repeated)-branchBytes, 0)
 	}
 	for _, branch := range all {
 		required = append(required, absorb(branch)...)
@@ -93,7 +98,7 @@ func flatten(schema, root object, budget *int) (properties object, required []st
 			if needed := absorb(branch); i == 0 {
 				common = needed
 			} else {
-				common = slices.DeleteFunc(common, func(name string) bool { return !slices.Contains(needed, name) })
+				common = slices.DeleteFunc(common, func(name string) bool { _, found := slices.BinarySearch(needed, name); return !found })
 			}
 		}
 		required = append(required, common...)

@@ -57,7 +57,7 @@ func (c Connector) Connect(ctx context.Context) (*Session, error) {
 	legacy := known != nil && known.Legacy
 	s, err := c.attempt(ctx, server, kind, legacy)
 	// A server may have been upgraded, or be one of the older programs that exit at any first request but initialize.
-	if err != nil && ctx.Err() == nil && !errors.Is(err, ErrSignIn) && (legacy || kind == Stdio) {
+	if err != nil && ctx.Err() == nil && !errors.Is(err, ErrSignIn) && !errors.Is(err, errTooMuch) && !errors.Is(err, errTooMany) && (legacy || kind == Stdio) {
 		s, err = c.attempt(ctx, server, kind, !legacy)
 	}
 	if server.Transport == "" && errors.Is(err, transport.ErrLegacySSEServer) {
@@ -83,7 +83,12 @@ func (c Connector) attempt(ctx context.Context, server Server, kind string, lega
 		options = append(options, client.WithProtocolVersion(mcp.LATEST_LEGACY_PROTOCOL_VERSION))
 	}
 	s.client = client.NewClient(wire, options...)
-	s.client.OnConnectionLost(func(error) { s.lose(errors.New("the connection was lost")) })
+	s.client.OnConnectionLost(func(err error) {
+		if !errors.Is(err, errTooMuch) {
+			err = errors.New("the connection was lost")
+		}
+		s.lose(err)
+	})
 	s.client.OnNotification(func(n mcp.JSONRPCNotification) {
 		if strings.HasSuffix(n.Method, "/list_changed") {
 			select {

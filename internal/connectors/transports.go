@@ -1,13 +1,11 @@
 package connectors
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"net/http"
 	"os"
@@ -22,10 +20,6 @@ import (
 	"orkas/internal/launcher"
 )
 
-const maxMessageBytes = 64 << 20
-
-var errTooLarge = fmt.Errorf("it sent a message of more than %d MiB: ask it for less", maxMessageBytes>>20)
-
 // open starts the program, or prepares to reach the URL.
 func (s *Session) open(server Server, kind string) (_ transport.Interface, err error) {
 	quiet := slog.New(slog.DiscardHandler) // the library would log messages' contents
@@ -33,7 +27,9 @@ func (s *Session) open(server Server, kind string) (_ transport.Interface, err e
 		if s.process, err = s.launch(server); err != nil {
 			return nil, err
 		}
-		pipes := transport.NewIO(&boundedLines{Reader: s.process.Stdout, fail: s.lose}, s.process.Stdin, nil)
+		lines := newGate(s.process.Stdout, (*gate).line)
+		lines.refused = s.lose
+		pipes := transport.NewIO(lines, s.process.Stdin, nil)
 		transport.WithCommandLogger(quiet)(pipes)
 		return stdio{pipes}, nil
 	}
@@ -75,24 +71,6 @@ func (c Connector) launch(server Server) (*launcher.Process, error) {
 	return launcher.Start(program)
 }
 
-// boundedLines fails at a line that is longer than a message may be.
-type boundedLines struct {
-	io.Reader
-	fail   func(error)
-	length int
-}
-
-func (b *boundedLines) Read(into []byte) (int, error) {
-	n, err := b.Reader.Read(into)
-	if end := bytes.LastIndexByte(into[:n], '\n'); end >= 0 {
-		b.length = n - end - 1
-	} else if b.length += n; b.length > maxMessageBytes {
-		b.fail(errTooLarge)
-		return 0, errTooLarge
-	}
-	return n, err
-}
-
 // These are the library's transports, with sift. The client asks each what else it can do, so they are three types.
 type (
 	stdio      struct{ *transport.Stdio }
@@ -120,8 +98,16 @@ func sift(ctx context.Context, t transport.Interface, request transport.JSONRPCR
 	} else if response == nil {
 		return nil, errors.New("the connection closed before the answer")
 	}
+	for _, list := range []string{"content", "contents", "messages"} {
+		if gjson.GetBytes(response.Result, list+".#").Int() > maxListed {
+			return nil, fmt.Errorf("its answer has more than %d parts: ask it for less", maxListed)
+		}
+	}
 	switch mcp.MCPMethod(request.Method) {
 	case mcp.MethodToolsList:
+		if gjson.GetBytes(response.Result, "tools.#").Int() > maxListed {
+			return nil, errTooMany
+		}
 		response.Result = mend(response.Result, "tools", func(raw []byte) (mcp.Tool, bool) {
 			// A schema that is no object's has the tool skipped, with a warning.
 			return mcp.Tool{Name: gjson.GetBytes(raw, "name").Str, InputSchema: mcp.ToolInputSchema{Type: "null"}}, json.Unmarshal(raw, &mcp.Tool{}) != nil
