@@ -2,6 +2,7 @@ package worker
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -48,17 +49,23 @@ func (m *minutes) Wrote(delta providers.Delta) {
 	if m.text.Len() == 0 {
 		delta.Text = strings.TrimLeft(delta.Text, "\n")
 	}
-	if m.text.Len() >= maxReplyBytes {
-		delta.Text = ""
-	}
-	if m.thought.Len() >= maxReplyBytes {
-		delta.Reasoning = ""
-	}
+	delta.Text, delta.Reasoning = fitting(delta.Text, m.text.Len()), fitting(delta.Reasoning, m.thought.Len())
 	if !m.closed {
 		m.text.WriteString(delta.Text)
 		m.thought.WriteString(delta.Reasoning)
 		m.live.Add(delta)
 	}
+}
+
+// fitting returns what there is room for of more, with a note if that is the last.
+func fitting(more string, kept int) string {
+	switch room := maxReplyBytes - kept; {
+	case room < 0:
+		return ""
+	case len(more) > room:
+		return fmt.Sprintf("%s [cut at %d MiB]", events.Clip(more, room), maxReplyBytes>>20)
+	}
+	return more
 }
 
 // take returns the reply so far, and begins another.

@@ -22,8 +22,7 @@ func acpCommand() *cobra.Command {
 			defer release()
 			// The editor's going must not end this process before it has stopped the turns.
 			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE, syscall.SIGHUP)
-			acp.Serve(ctx, dir, os.Stdin, os.Stdout, os.Stderr)
-			return nil
+			return acp.Serve(ctx, dir, os.Stdin, os.Stdout, os.Stderr)
 		}),
 	}
 }

@@ -64,6 +64,8 @@ func init() {
 //	mcp METHOD JSON        calls the bridge, and says the answer
 //	flood N                writes N pieces
 //	brood N                thinks N MiB
+//	rant N                 writes N pieces of 9 MiB
+//	measure                says how many bytes its prompt has
 //	wait                   waits to be interrupted
 //	die TEXT               complains and exits
 type puppet struct {
@@ -141,6 +143,12 @@ func (p *puppet) obey(ctx context.Context, order, prompt string) {
 		for n, _ := strconv.Atoi(rest); n > 0; n-- {
 			p.obey(ctx, "think "+strings.Repeat("x", 1<<20), prompt)
 		}
+	case "rant":
+		for n, _ := strconv.Atoi(rest); n > 0; n-- {
+			p.say(ctx, strings.Repeat("x", 9<<20))
+		}
+	case "measure":
+		p.say(ctx, strconv.Itoa(len(prompt)))
 	case "die":
 		fmt.Fprintln(os.Stderr, rest)
 		os.Exit(3)

@@ -27,10 +27,12 @@ const (
 )
 
 // Serve speaks to an editor until that goes away or ctx ends, and then stops the turns that it was waiting for.
-func Serve(ctx context.Context, dir home.Home, in io.Reader, out, log io.Writer) {
+// It fails if a line was too long to read.
+func Serve(ctx context.Context, dir home.Home, in io.Reader, out, log io.Writer) error {
+	lines := &input{Reader: in}
 	a := &agent{home: dir, sessions: map[sdk.SessionId]*session{}}
 	a.mu.Lock() // requests are served from the moment that the connection is made
-	a.editor = sdk.NewAgentSideConnection(a, out, in)
+	a.editor = sdk.NewAgentSideConnection(a, out, lines)
 	a.editor.SetLogger(slog.New(slog.NewTextHandler(log, &slog.HandlerOptions{Level: slog.LevelWarn})))
 	a.mu.Unlock()
 	select {
@@ -43,6 +45,7 @@ func Serve(ctx context.Context, dir home.Home, in io.Reader, out, log io.Writer)
 		stopping.Go(s.close)
 	}
 	stopping.Wait()
+	return lines.err()
 }
 
 type agent struct {

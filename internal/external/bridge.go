@@ -169,10 +169,15 @@ func Relay(folder, credential string, stdin io.Reader, stdout io.Writer) error {
 	if _, err := io.ReadFull(conn, make([]byte, len(welcome))); err != nil {
 		return fmt.Errorf("%s is not this run's credential", CredentialVariable)
 	}
+	refused := make(chan error, 1)
 	go func() {
-		_, _ = io.Copy(conn, stdin)
+		if errors.Is(eachLine(stdin, func(line []byte) { _, _ = fmt.Fprintf(conn, "%s\n", line) }), errLongLine) {
+			refused <- fmt.Errorf("the bridge takes no message of more than %d MiB: put the content in a file, and give its path", maxLineBytes>>20)
+		}
 		_ = conn.(*net.UnixConn).CloseWrite()
 	}()
-	_, err = io.Copy(stdout, conn)
+	if _, err = io.Copy(stdout, conn); len(refused) > 0 {
+		return <-refused
+	}
 	return err
 }

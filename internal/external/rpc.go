@@ -12,8 +12,8 @@ import (
 	acp "github.com/coder/acp-go-sdk"
 )
 
-// maxBacklog is below the 1024 unhandled notifications at which the SDK hangs up.
-const maxBacklog = 256
+// maxBacklog is small, since each unhandled notification may be as large as a message.
+const maxBacklog = 2
 
 // peer is a JSON-RPC connection that reads no faster than its notifications are handled.
 type peer struct {
