@@ -9,6 +9,19 @@ import (
 	"testing"
 )
 
+func TestACredentialInAStoredURLIsNotShown(t *testing.T) {
+	t.Parallel()
+	tm := newTerminal(t, "")
+	tm.prepare(gitTools + "publish")
+	for kind, folder := range map[string]string{"pkg": "packages", "market": "marketplaces/clones"} {
+		tm.run(kind, "add", "kit")
+		tm.prepare(`sed -i 's|"url": "[^"]*"|"url": "https://hunter2:hunter2@host.invalid/kit?t=hunter2"|' $ORKAS_HOME/` + folder + "/registry.json")
+		if shown := tm.run(kind, "list") + tm.run(kind, "list", "--json"); strings.Contains(shown, "hunter2") || !strings.Contains(shown, "https://host.invalid/kit") {
+			t.Error(shown)
+		}
+	}
+}
+
 func TestPackageDependenciesAreAskedAboutOnce(t *testing.T) {
 	t.Parallel()
 	tm := newTerminal(t, "")

@@ -17,7 +17,10 @@ import (
 	"orkas/skills/skillfile"
 )
 
-const indexFile = ".claude-plugin/marketplace.json"
+const (
+	indexFile  = ".claude-plugin/marketplace.json"
+	maxPlugins = 50_000
+)
 
 // Item is something that can be installed: a skill, an agent, or one of Claude Code's plugins, which holds some of each.
 type Item struct {
@@ -55,6 +58,10 @@ func (p *paths) UnmarshalJSON(text []byte) error {
 
 // readIndex lists a clone's items: those of Claude Code's index, or without one, each skill and agent in it.
 func readIndex(clone string) (name string, items []Item, err error) {
+	// This counts them without keeping any.
+	if counted, _, _ := repo.ReadManifest[struct{ Plugins []struct{} }](filepath.Join(clone, indexFile)); len(counted.Plugins) > maxPlugins {
+		return "", nil, fmt.Errorf("its index has more than %d plugins: ask its author to split it", maxPlugins)
+	}
 	index, found, err := repo.ReadManifest[struct {
 		Name     string
 		Metadata struct{ PluginRoot string }

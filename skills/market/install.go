@@ -178,9 +178,14 @@ func outermost(roots []string) (kept []string) {
 		return []string{"."}
 	}
 	slices.Sort(roots)
+	taken := map[string]bool{}
 	for _, root := range roots {
-		if !slices.ContainsFunc(kept, func(outer string) bool { return strings.HasPrefix(root+"/", outer+"/") }) {
-			kept = append(kept, root)
+		outer := root
+		for !taken[outer] && outer != "." {
+			outer = path.Dir(outer)
+		}
+		if !taken[outer] {
+			kept, taken[root] = append(kept, root), true
 		}
 	}
 	return kept

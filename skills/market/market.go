@@ -36,7 +36,7 @@ type Summary struct {
 	Items  int    `json:"items"`
 }
 
-func (m marketplace) summary() Summary { return Summary{m.Name, m.Source, m.Commit, len(m.Items)} }
+func (m marketplace) summary() Summary { return Summary{m.Name, m.Shown(), m.Commit, len(m.Items)} }
 
 // Store is a home's marketplaces, as one terminal sees them.
 type Store struct {
@@ -105,7 +105,7 @@ func (s Store) refresh(ctx context.Context, m *marketplace) (err error) {
 	} else if clone, m.Commit, err = s.fetch(ctx, m.Source, s.clone(*m)); err != nil {
 		return err
 	} else if m.Title, m.Items, err = readIndex(clone); err != nil {
-		return fmt.Errorf("%s is no marketplace: %w", m.URL, err)
+		return fmt.Errorf("%s is no marketplace: %w", m.Shown().URL, err)
 	}
 	return nil
 }

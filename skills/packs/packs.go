@@ -62,7 +62,13 @@ func (s Store) registry() registry.Registry[Package] {
 }
 
 // List returns the packages, oldest first.
-func (s Store) List() ([]Package, error) { return s.registry().List() }
+func (s Store) List() ([]Package, error) {
+	all, err := s.registry().List()
+	for i := range all {
+		all[i].Source = all[i].Shown()
+	}
+	return all, err
+}
 
 // Layout returns where a package's files are.
 func (s Store) Layout(p Package) Layout {
@@ -138,6 +144,7 @@ func (s Store) change(ctx context.Context, name string, change func(p *Package, 
 		p = *old
 		return &p, change(&p, all)
 	})
+	p.Source = p.Shown()
 	return p, err
 }
 

@@ -4,7 +4,6 @@ package skillfile
 import (
 	"cmp"
 	"errors"
-	"slices"
 	"strings"
 	"unicode"
 
@@ -44,7 +43,7 @@ func Parse(folder, text string) (front Front, body string, err error) {
 		return front, "", err
 	}
 	fields := readFields(lines)
-	front.Name = cmp.Or(Normalise(uncomment(fields["name"])), Normalise(folder))
+	front.Name = strings.Clone(cmp.Or(Normalise(uncomment(fields["name"])), Normalise(folder))) // or it would keep the text in memory
 	front.Manual, _ = forms.YesOrNo(uncomment(fields["disablemodelinvocation"]))
 	if front.Description = OneLine(fields["description"] + " " + fields["whentouse"]); front.Description == "" {
 		front.Description = OneLine(firstParagraph(body))
@@ -117,25 +116,6 @@ func readFields(lines []string) map[string]string {
 		}
 	}
 	return fields
-}
-
-func readFlow(text string) map[string]string {
-	fields := map[string]string{}
-	if node := readYAML(text); node.Kind == yaml.MappingNode {
-		for pair := range slices.Chunk(node.Content, 2) {
-			fields[fieldKey(pair[0].Value)] = pair[1].Value
-		}
-	}
-	return fields
-}
-
-// readYAML gives an empty node for what is not YAML. Decoding into a map would compare every two keys.
-func readYAML(text string) *yaml.Node {
-	var document yaml.Node
-	if yaml.Unmarshal([]byte(text), &document) != nil || len(document.Content) == 0 {
-		return &yaml.Node{}
-	}
-	return document.Content[0]
 }
 
 func foreignToKeys(r rune) bool { return r > unicode.MaxASCII || !isWord(r) && r != '-' }

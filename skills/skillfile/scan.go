@@ -57,9 +57,9 @@ func Scan(root string, repository bool) (found []Found, skipped []Skipped) {
 				}
 			}
 		}
-		if room := maxFolders - len(seen) + len(next); room < len(next) {
+		if room := max(maxFolders-len(seen)+len(next), 0); room < len(next) {
 			reason := fmt.Sprintf("the search stops after %d folders: move what is not a skill out of %s", maxFolders, root)
-			skipped, next = append(skipped, Skipped{next[max(room, 0)].way, reason}), next[:max(room, 0)]
+			skipped, next = append(skipped, Skipped{next[room].way, reason}), next[:room]
 		}
 		level = next
 	}

@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -20,8 +19,6 @@ import (
 )
 
 const (
-	maxFiles  = 200_000
-	maxBytes  = 2 << 30
 	fetchTime = 15 * time.Minute
 
 	maxJSONBytes = 16 << 20
@@ -64,7 +61,12 @@ func Fetch(ctx context.Context, source Source, dir string, environ []string) (*C
 	if source.Ref != "" {
 		remedy += fmt.Sprintf("; %q must be a branch, a tag or a commit's whole hash", source.Ref)
 	}
-	if _, err := c.git(ctx, protocols, "fetch", "--quiet", "--depth=1", "--no-tags", "--no-recurse-submodules", "--", source.URL, cmp.Or(source.Ref, "HEAD")); err != nil {
+	ctx, refuse := context.WithCancelCause(ctx)
+	defer refuse(nil)
+	go c.watchDownload(ctx, refuse)
+	if _, err := c.git(ctx, protocols, "-c", "fetch.unpackLimit=1", "fetch", "--quiet", "--depth=1", "--no-tags", "--no-recurse-submodules", "--", source.URL, cmp.Or(source.Ref, "HEAD")); errors.Is(err, errTooLarge) {
+		return nil, errTooLarge
+	} else if err != nil {
 		return nil, fmt.Errorf("%s could not be cloned: %s (%w)", source.URL, remedy, err)
 	}
 	commit, err := c.git(ctx, "", "rev-parse", "--verify", "FETCH_HEAD^{commit}")
@@ -72,26 +74,6 @@ func Fetch(ctx context.Context, source Source, dir string, environ []string) (*C
 		return nil, err
 	}
 	return c, c.survey(ctx)
-}
-
-func (c *Clone) survey(ctx context.Context) error {
-	listing, err := c.git(ctx, "", "ls-tree", "-r", "-l", "-z", c.Commit)
-	var files, total int64
-	for line := range strings.SplitSeq(listing, "\x00") {
-		facts, path, _ := strings.Cut(line, "\t")
-		if fields := strings.Fields(facts); len(fields) == 4 { // mode, type, id and size
-			size, _ := strconv.ParseInt(fields[3], 10, 64)
-			if files, total = files+1, total+size; fields[0] == "120000" {
-				c.Links = append(c.Links, path)
-			} else if fields[0] == "160000" {
-				c.Submodules = append(c.Submodules, path)
-			}
-		}
-	}
-	if files > maxFiles || total > maxBytes {
-		return fmt.Errorf("the repository is past the limit of %d files and %d GiB", maxFiles, maxBytes>>30)
-	}
-	return err
 }
 
 // Checkout writes the files. Of links it keeps those that lead to something inside the clone.
@@ -113,13 +95,17 @@ func (c *Clone) Checkout(ctx context.Context) error {
 }
 
 func (c *Clone) git(ctx context.Context, protocols string, args ...string) (string, error) {
-	output, err := launcher.Run(ctx, launcher.Program{
+	output, err := launcher.Run(ctx, c.program(protocols, args...))
+	return string(output), err
+}
+
+func (c *Clone) program(protocols string, args ...string) launcher.Program {
+	return launcher.Program{
 		Argv: append([]string{"git", "-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=false", "-c", "gc.auto=0", "-c", "maintenance.auto=false"}, args...),
 		Dir:  c.dir, Environ: c.environ,
 		Extra: append(Passed(c.environ, "SSH_AUTH_SOCK=", "GIT_SSH", "GIT_ASKPASS=", "GIT_CONFIG_GLOBAL=", "GIT_CONFIG_SYSTEM=", "GIT_CONFIG_NOSYSTEM=", "XDG_", "DBUS_SESSION_BUS_ADDRESS="),
 			"GIT_ALLOW_PROTOCOL="+cmp.Or(protocols, "none"), "GIT_TERMINAL_PROMPT=0", "GIT_NO_LAZY_FETCH=1"),
-	})
-	return string(output), err
+	}
 }
 
 // Passed returns the user's proxies, and the entries of environ with one of the prefixes, in any letter case.

@@ -46,6 +46,18 @@ const giveOne = "give an https:// URL, an ssh one such as git@host:path, or the 
 // Local reports whether the source is on this machine.
 func (s Source) Local() bool { return filepath.IsAbs(s.URL) }
 
+// Shown is the source without what could be a credential, which an earlier version may have stored.
+func (s Source) Shown() Source {
+	if u, err := url.Parse(s.URL); err == nil && u.Host != "" && strings.ContainsAny(s.URL, "@?#") {
+		bare := url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path, RawPath: u.RawPath}
+		if u.Scheme == "ssh" && u.User != nil {
+			bare.User = url.User(u.User.Username())
+		}
+		s.URL = bare.String()
+	}
+	return s
+}
+
 // BaseName is the last part of the URL.
 func (s Source) BaseName() string {
 	path := strings.TrimSuffix(strings.TrimRight(s.URL, `/\`), ".git")
