@@ -33,17 +33,20 @@ func init() {
 
 func pourEndlessly(to io.Writer, piece string) {
 	many := []byte(strings.Repeat(piece, 1+(64<<10)/len(piece)))
-	for err := error(nil); err == nil; _, err = to.Write(many) {
+	for {
+		if _, err := to.Write(many); err != nil {
+			return
+		}
 	}
 }
 
-// numbered joins n texts, in each of which # is its number.
-func numbered(n int, text, separator string) string {
+// numbered joins n texts with commas, in each of which # is its number.
+func numbered(n int, text string) string {
 	all := make([]string, n)
 	for i := range all {
 		all[i] = strings.ReplaceAll(text, "#", strconv.Itoa(i))
 	}
-	return strings.Join(all, separator)
+	return strings.Join(all, ",")
 }
 
 // overdo answers a request between before and after. The manner says what its lists are like, and a call's arguments its result.
@@ -72,7 +75,7 @@ func overdo(to io.Writer, manner string, request gjson.Result, before, after str
 			_ = png.Encode(&file, image.NewGray(image.Rect(0, 0, 2, 2)))
 			part = fmt.Sprintf(`{"type":"image","mimeType":"image/png","data":%q}`, base64.StdEncoding.EncodeToString(file.Bytes()))
 		}
-		fmt.Fprintf(to, `"result":{"content":[%s]}`, numbered(max(1, int(arguments.Get("parts").Int())), part, ","))
+		fmt.Fprintf(to, `"result":{"content":[%s]}`, numbered(max(1, int(arguments.Get("parts").Int())), part))
 	}
 }
 
@@ -88,11 +91,15 @@ func overdoneList(manner, kind string, page int64) string {
 	case !overdone:
 		next = ""
 	case count > 0:
-		items, next = numbered(count, item(name, described(1)), ","), ""
+		items, next = numbered(count, item(name, described(1))), ""
 	case how == "many":
-		items = numbered(500, item(name, described(1)), ",")
+		items = numbered(500, item(name, described(1)))
 	case how == "wide":
-		items = numbered(4, item(name, described(250<<10)), ",")
+		items = numbered(4, item(name, described(250<<10)))
+	case how == "skipped":
+		items = numbered(1, item(name, described(1<<20)))
+	case how == "dense":
+		items = numbered(4, item(name, `"properties":{`+numbered(5000, `"p#":{"type":"string"}`)+"}"))
 	case how == "empty":
 		items = ""
 	case how == "schemas":
@@ -225,11 +232,11 @@ func TestLimitOfAConnectorsTime(t *testing.T) {
 }
 
 func TestLimitsOfAConnectorsLists(t *testing.T) {
-	const tooMany = "it lists more than 5000 of a kind, or 64 MiB in all: set it up to offer less"
-	for _, manner := range []string{"tools:20000", "tools:many", "tools:wide", "tools:empty"} {
+	const tooMany = "it lists more than 5000 of a kind, or 32 MiB or 500000 JSON values in all: set it up to offer less"
+	for i, manner := range []string{"tools:20000", "tools:many", "tools:empty", "tools:wide", "tools:skipped", "tools:dense"} {
 		t.Run(manner, func(t *testing.T) {
 			t.Parallel()
-			if manner == "tools:wide" {
+			if i > 2 {
 				slowLimit(t)
 			}
 			tm := newTerminal(t, "")
@@ -265,7 +272,7 @@ func TestLimitsOfConnectorsAndTheirNames(t *testing.T) {
 	tm := newTerminal(t, "")
 	file := func(count int) string {
 		path := filepath.Join(tm.dir, "servers.json")
-		if err := os.WriteFile(path, []byte(`{"mcpServers":{`+numbered(count, `"s#":{"command":"true","disabled":true}`, ",")+"}}"), 0o600); err != nil {
+		if err := os.WriteFile(path, []byte(`{"mcpServers":{`+numbered(count, `"s#":{"command":"true","disabled":true}`)+"}}"), 0o600); err != nil {
 			t.Fatal(err)
 		}
 		return path

@@ -127,6 +127,6 @@ func TestLimitsOfAnEditorsPrompt(t *testing.T) {
 	outside := t.TempDir()
 	e.prepare("cd '" + outside + "'; seq 0 100 | xargs touch")
 	link := `{"type":"resource_link","name":"#","uri":"file://` + outside + `/#"}`
-	e.want(e.reply(e.prompt("hello", numbered(101, link, ","))), "error.message", "at most 100 files")
-	e.ends(e.prompt("hello", numbered(100, link, ",")), "end_turn")
+	e.want(e.reply(e.prompt("hello", numbered(101, link))), "error.message", "at most 100 files")
+	e.ends(e.prompt("hello", numbered(100, link)), "end_turn")
 }

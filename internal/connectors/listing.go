@@ -111,16 +111,14 @@ func (c Connector) keep(l *Listing, legacy bool) error {
 func (s *Session) list(ctx context.Context) (*Listing, error) {
 	l, can := &Listing{Instructions: events.Clip(s.instructions, maxDescriptionBytes)}, s.client.GetServerCapabilities()
 	seen, room := map[string]bool{}, maxListingBytes
-	err := each(ctx, &room, s.toolPage, func(tool mcp.Tool) (size int) {
+	err := each(ctx, &room, s.toolPage, func(tool mcp.Tool) int {
 		schema, err := usableSchema(tool.InputSchema)
 		if err != nil {
 			l.Warnings = append(l.Warnings, fmt.Sprintf("the tool %.200q is skipped: %v", tool.Name, err))
 		} else if !seen[tool.Name] && tool.Name != "" {
-			description := events.Clip(tool.Description, maxDescriptionBytes)
-			l.Tools, seen[tool.Name] = append(l.Tools, Tool{tool.Name, description, schema}), true
-			size = len(tool.Name) + len(description) + len(schema)
+			l.Tools, seen[tool.Name] = append(l.Tools, Tool{tool.Name, events.Clip(tool.Description, maxDescriptionBytes), schema}), true
 		}
-		return size
+		return max(weigh(tool), len(schema))
 	})
 	if _, lost := errors.AsType[*transport.Error](err); err != nil && (can.Tools != nil || lost || errors.Is(err, errTooMany)) {
 		return nil, err

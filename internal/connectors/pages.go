@@ -2,6 +2,7 @@ package connectors
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -11,11 +12,20 @@ import (
 const (
 	// maxListed bounds each of a server's lists, their pages, and the parts of an answer.
 	maxListed = 5000
-	// maxListingBytes bounds what is kept of all its lists.
-	maxListingBytes = maxMessageBytes
+	// These bound what is kept of all its lists.
+	maxListingBytes  = 32 << 20
+	maxListingValues = 500_000
 )
 
-var errTooMany = fmt.Errorf("it lists more than %d of a kind, or %d MiB in all: set it up to offer less", maxListed, maxListingBytes>>20)
+var errTooMany = fmt.Errorf("it lists more than %d of a kind, or %d MiB or %d JSON values in all: set it up to offer less", maxListed, maxListingBytes>>20, maxListingValues)
+
+// weigh is what a tool takes of the room. The library keeps each one decoded, even if it is skipped, so a small value counts as more than its text.
+func weigh(tool mcp.Tool) int {
+	raw, _ := json.Marshal(tool) // it has just been decoded
+	var m message
+	_ = m.add(raw) // only to count
+	return max(m.size, m.values*(maxListingBytes/maxListingValues))
+}
 
 // each goes through a list, and lessens room by the bytes that take has kept. The library's iterators would follow empty pages for ever.
 func each[Item any](ctx context.Context, room *int, page func(context.Context, mcp.PaginatedRequest) ([]Item, mcp.Cursor, error), take func(Item) int) error {
