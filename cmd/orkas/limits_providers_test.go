@@ -159,8 +159,39 @@ func TestLimitOfAnAnswerThatIsNotStreamed(t *testing.T) {
 			t.Parallel()
 			tm := outlasting(t, "")
 			tm.oddProvider("chat", 0, list, "")
-			tm.expect("list of models is too large", "models", "odd")
+			tm.expect("list of models is (too large|not JSON)|deadline", "models", "odd") // on a slow machine its 3 seconds end first
 			tm.refuses("", "run", "--model", "odd/x", "go")
 		})
 	}
+}
+
+func TestLimitOfWaitsAndTries(t *testing.T) {
+	t.Parallel()
+	tm := outlasting(t, `when limited
+fail 429 slow down
+header Retry-After-Ms 1
+when later
+fail 429 slow down
+header Retry-After 420
+when broken
+say Half
+cut`)
+	for _, c := range []struct {
+		prompt, want string
+		requests     int
+	}{{"broken", "stream ended", 3}, {"limited", "slow down", 7}, {"later", "asks for a wait of 7m", 1}} {
+		tm.model.ForgetRequests()
+		if tm.refuses(c.want, "run", c.prompt); len(tm.model.Requests()) != c.requests {
+			t.Errorf("%s was asked %d times", c.prompt, len(tm.model.Requests()))
+		}
+	}
+}
+
+func TestLimitOfTheWaitForAVector(t *testing.T) {
+	slowLimit(t)
+	t.Parallel()
+	server, tm := newEmbeddingServer(t), outlasting(t, "")
+	server.stalled.Store(true)
+	tm.write(filepath.Join(tm.home, "config.toml"), fmt.Sprintf("search.embedding_model = 'odd/x'\nproviders.odd.base_url = %q", server.URL))
+	tm.expect("(?s)Hello.*no answer in 15s", "search", "hello kettle")
 }

@@ -4,6 +4,7 @@ package main
 
 import (
 	"fmt"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -179,4 +180,32 @@ say No more.`, strings.Repeat("x", 4001), spate{"", `call create_skill {"name":"
 	}
 	tm.refuses("SKILL.md is larger than", "evolution", "show", "coder")
 	tm.run("run", "--agent", "coder", "hello")
+}
+
+func TestLimitOfAnEventAndItsObservers(t *testing.T) {
+	t.Parallel()
+	tm := outlasting(t, "when loud\npad 1000000\nwhen read\n"+`call read_file {"path":"long"}`+"\nthen\nexpect characters left out\nsay Cut.")
+	tm.write(filepath.Join(tm.dir, "long"), strings.Repeat(strings.Repeat("1 ", 100)+"\n", 1000))
+	tm.write(filepath.Join(tm.home, "config.toml"), `models."openai/scripted".context_window = 20_000`)
+	tm.run("run", "read")
+	events := tm.run("run", "--json", "loud")
+	if blob := tm.run("blob", tm.ids()[0], gjson.Get(events, "..#(blob).blob").Str); len(events) > 64<<10 || len(blob) < 1_000_000 {
+		t.Errorf("the events have %d bytes, and the blob %d", len(events), len(blob))
+	}
+
+	address, err := url.Parse(firstLine(t, tm.start("observe")))
+	if err != nil {
+		t.Fatal(err)
+	}
+	stalled, talkative := stall(t, address), stall(t, address)
+	defer stalled.Close()
+	defer talkative.Close()
+	_ = spate{piece: "xxxxxxxx"}.write(talkative) // which ends once it is cut off
+	if !eventually(func() bool {
+		tm.run("run", "loud")
+		_, err := fmt.Fprint(stalled, "SUB orkas.chat.*.live 2\r\n")
+		return err != nil
+	}) {
+		t.Error("an observer that reads nothing was never cut off")
+	}
 }
