@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"orkas/internal/display"
-	"orkas/internal/documents"
 	"orkas/internal/version"
 )
 
@@ -33,7 +32,6 @@ func usageError(format string, args ...any) error {
 }
 
 func main() {
-	documents.ServeIfChild()
 	os.Exit(execute(rootCommand()))
 }
 

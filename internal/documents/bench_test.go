@@ -30,8 +30,9 @@ func BenchmarkPDFOf1Page(b *testing.B)    { benchmarkOpen(b, longPDF(1)) }
 func BenchmarkPDFOf500Pages(b *testing.B) { benchmarkOpen(b, longPDF(500)) }
 
 func BenchmarkPDFFirstUse(b *testing.B) {
+	file := longPDF(1)
 	for b.Loop() {
-		if _, err := (Reader{CacheDir: b.TempDir()}).readPDF(b.Context(), longPDF(1)); err != nil {
+		if _, err := (Reader{CacheDir: b.TempDir()}).convert(b.Context(), bytes.NewReader(file), int64(len(file)), ""); err != nil {
 			b.Fatal(err)
 		}
 	}

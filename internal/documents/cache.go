@@ -3,6 +3,7 @@ package documents
 import (
 	"context"
 	"crypto/sha256"
+	"io"
 	"slices"
 	"sync"
 )
@@ -34,9 +35,13 @@ func newCache() *cache {
 	return &cache{slots: make(chan struct{}, maxConversions), running: map[[sha256.Size]byte]chan struct{}{}}
 }
 
-// convert returns what convert makes of file. Callers with the same content share one conversion.
-func (c *cache) convert(ctx context.Context, file []byte, convert converter) (converted, error) {
-	hash := sha256.Sum256(file)
+// convert returns what convert makes of a file. Callers with the same content share one conversion.
+func (c *cache) convert(ctx context.Context, file io.ReaderAt, size int64, convert func(io.Reader) (converted, error)) (converted, error) {
+	sum := sha256.New()
+	if _, err := io.Copy(sum, io.NewSectionReader(file, 0, size)); err != nil {
+		return converted{}, err
+	}
+	hash := [sha256.Size]byte(sum.Sum(nil))
 	for {
 		result, found, other := c.findOrClaim(hash)
 		if found {
@@ -57,8 +62,10 @@ func (c *cache) convert(ctx context.Context, file []byte, convert converter) (co
 	case <-ctx.Done():
 		return converted{}, ctx.Err()
 	}
-	result, err := convert(ctx, file)
-	if err == nil {
+	// The file may have changed since it was hashed.
+	sum.Reset()
+	result, err := convert(io.TeeReader(io.NewSectionReader(file, 0, size), sum))
+	if err == nil && [sha256.Size]byte(sum.Sum(nil)) == hash {
 		c.add(cached{hash, result})
 	}
 	return result, err

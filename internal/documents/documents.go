@@ -71,7 +71,6 @@ func (r Reader) Open(ctx context.Context, content io.ReaderAt, size int64, name 
 	if err != nil {
 		return Document{}, err
 	}
-	convert := r.readPDF
 	switch {
 	case len(head) == 0 && namedAsDocument(name):
 		return Document{}, damaged(extension(name)+" file", errors.New("it is empty"))
@@ -79,18 +78,14 @@ func (r Reader) Open(ctx context.Context, content io.ReaderAt, size int64, name 
 	case isText(head):
 		return plainText(io.MultiReader(bytes.NewReader(head), io.NewSectionReader(content, int64(len(head)), size-int64(len(head))))), nil
 	default:
-		if convert, err = converterFor(head, name); err != nil {
+		if _, err := converterFor(head, name, ""); err != nil {
 			return Document{}, err
 		}
 	}
 	if size > maxFileBytes {
 		return Document{}, fmt.Errorf("it is larger than %d MiB, the limit for files other than plain text: split it, or take what you need from it with a script", maxFileBytes>>20)
 	}
-	whole, err := readStart(content, size)
-	if err != nil {
-		return Document{}, err
-	}
-	result, err := recent.convert(ctx, whole, convert)
+	result, err := recent.convert(ctx, content, size, func(file io.Reader) (converted, error) { return r.convert(ctx, file, size, name) })
 	if err != nil {
 		return Document{}, cmp.Or(ctx.Err(), err)
 	}

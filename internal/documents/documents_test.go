@@ -2,7 +2,6 @@ package documents
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"flag"
 	"io"
@@ -22,7 +21,6 @@ var (
 )
 
 func TestMain(m *testing.M) {
-	ServeIfChild()
 	dir, err := os.MkdirTemp("", "documents")
 	if err != nil {
 		panic(err)
@@ -154,9 +152,10 @@ func TestCacheConvertsOnceAndIsBounded(t *testing.T) {
 	c, runs := newCache(), atomic.Int32{}
 	large := strings.Repeat("a", maxCachedBytes)
 	get := func(file, text string) {
-		got, err := c.convert(t.Context(), []byte(file), func(context.Context, []byte) (converted, error) {
+		got, err := c.convert(t.Context(), strings.NewReader(file), int64(len(file)), func(content io.Reader) (converted, error) {
 			runs.Add(1)
-			return converted{text: text}, nil
+			_, err := io.Copy(io.Discard, content)
+			return converted{text: text}, err
 		})
 		if err != nil || got.text != text {
 			t.Errorf("%s: wrong text, or %v", file, err)

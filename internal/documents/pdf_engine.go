@@ -5,7 +5,6 @@ import (
 	"io"
 	"os"
 	"runtime"
-	"runtime/debug"
 
 	"github.com/klippa-app/go-pdfium"
 	"github.com/klippa-app/go-pdfium/webassembly"
@@ -31,7 +30,11 @@ func startEngine(dir string) (pdfium.Pdfium, error) {
 
 func startEngineWith(config wazero.RuntimeConfig) (pdfium.Pdfium, error) {
 	ctx := experimental.WithCompilationWorkers(context.Background(), runtime.GOMAXPROCS(0))
-	ctx = experimental.WithMemoryAllocator(ctx, experimental.MemoryAllocatorFunc(reserveMemory))
+	memory, err := reserve(maxMemory)
+	if err != nil {
+		return nil, err
+	}
+	ctx = experimental.WithMemoryAllocator(ctx, experimental.MemoryAllocatorFunc(func(_, _ uint64) experimental.LinearMemory { return fixedMemory(memory) }))
 	pool, err := webassembly.Init(webassembly.Config{
 		Context: ctx, RuntimeConfig: config, MaxIdle: 1, MaxTotal: 1,
 		FSConfig: wazero.NewFSConfig(), // left out, it would mount the whole disk
@@ -47,13 +50,8 @@ func startEngineWith(config wazero.RuntimeConfig) (pdfium.Pdfium, error) {
 // that are used, while memory that grew by copies would take several times the limit.
 type fixedMemory []byte
 
-func reserveMemory(_, _ uint64) experimental.LinearMemory {
-	debug.SetGCPercent(5) // the collector counts the reserve as heap, and would let as much garbage pile up
-	return make(fixedMemory, maxPDFMemory)
-}
-
 func (m fixedMemory) Reallocate(size uint64) []byte {
-	if size > uint64(len(m)) {
+	if size > uint64(len(m)) || commit(m[:size]) != nil {
 		return nil
 	}
 	return m[:size]

@@ -3,7 +3,6 @@ package documents
 import (
 	"errors"
 	"fmt"
-	"io"
 	"strings"
 	"unicode/utf8"
 
@@ -26,12 +25,17 @@ const (
 // maxStampLength is the most text that a scanner or a page number adds to a scan.
 const maxStampLength = 100
 
-// extractPDF writes each page's text under its number. It runs in the child process.
-func extractPDF(out io.Writer, in io.Reader, engineDir string) error {
-	file, err := io.ReadAll(in)
+func readPDF(file []byte, engineDir string) (converted, error) {
+	var pages []string
+	err := extractPDF(file, engineDir, func(page string) { pages = append(pages, page) })
 	if err != nil {
-		return err
+		return converted{}, err
 	}
+	return converted{kind: PDF, text: strings.Join(pages, "")}, nil
+}
+
+// extractPDF gives each page's text under its number.
+func extractPDF(file []byte, engineDir string, add func(page string)) error {
 	engine, err := startEngine(engineDir)
 	if err != nil {
 		return fmt.Errorf("the PDF reader could not start (%w): convert the file with a command such as `pdftotext`", err)
@@ -68,9 +72,7 @@ func extractPDF(out io.Writer, in io.Reader, engineDir string) error {
 		if written += len(page); written > maxTextBytes {
 			return errTooMuchText
 		}
-		if _, err := io.WriteString(out, page); err != nil {
-			return err
-		}
+		add(page)
 	}
 	switch {
 	case broken == pages.PageCount:
@@ -84,7 +86,7 @@ func extractPDF(out io.Writer, in io.Reader, engineDir string) error {
 // engineFailed explains a trap in WebAssembly, which is how PDFium ends when it is refused memory.
 func engineFailed(err error) error {
 	cause, _, _ := strings.Cut(err.Error(), "\n")
-	return fmt.Errorf("this PDF is damaged, or needs more than the limit of %d GiB of memory (%s): get a fresh copy, or split it", maxPDFMemory>>30, cause)
+	return fmt.Errorf("this PDF is damaged, or needs more memory than is free or than the limit of %d GiB (%s): get a fresh copy, or split it", maxMemory>>30, cause)
 }
 
 // readPage returns a page's text, and a remark if that is not all that the page shows.

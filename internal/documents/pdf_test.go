@@ -74,7 +74,7 @@ func TestCancellingStopsAPDF(t *testing.T) {
 
 func TestDamagedEngineCacheIsDropped(t *testing.T) {
 	file := fixture(t, "restricted.pdf")
-	if _, err := reader.readPDF(t.Context(), file); err != nil {
+	if _, err := reader.convert(t.Context(), bytes.NewReader(file), int64(len(file)), ""); err != nil {
 		t.Fatal(err)
 	}
 	own := Reader{CacheDir: t.TempDir()}
@@ -90,7 +90,7 @@ func TestDamagedEngineCacheIsDropped(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if got, err := own.readPDF(t.Context(), file); err != nil || got.text != restrictedText {
+	if got, err := own.convert(t.Context(), bytes.NewReader(file), int64(len(file)), ""); err != nil || got.text != restrictedText {
 		t.Errorf("got %q, %v", got.text, err)
 	}
 	if _, err := os.Stat(compiled[0]); err == nil {

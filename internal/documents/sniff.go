@@ -11,6 +11,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/gabriel-vasile/mimetype"
+
+	"orkas/internal/child"
 )
 
 func extension(name string) string { return strings.ToLower(filepath.Ext(name)) }
@@ -39,11 +41,16 @@ func isText(head []byte) bool {
 	return true
 }
 
-// converterFor picks the converter for a binary file, or says why there is none.
-func converterFor(head []byte, name string) (converter, error) {
+// converterFor picks the converter for a file that is not plain text, or says why there is none. Only the child runs one.
+func converterFor(head []byte, name, engineDir string) (converter, error) {
 	switch {
+	case isPDF(head, name):
+		return func(_ context.Context, file []byte) (converted, error) { return readPDF(file, engineDir) }, nil
 	case hasPrefix(head, "PK\x03\x04"):
-		return func(ctx context.Context, file []byte) (converted, error) { return readOffice(ctx, file, name) }, nil
+		return func(ctx context.Context, file []byte) (converted, error) {
+			child.LimitMemory(maxMemory)
+			return readOffice(ctx, file, name)
+		}, nil
 	case hasPrefix(head, "\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"):
 		return refuseCompoundFile, nil
 	case hasPrefix(head, "\x89PNG"), hasPrefix(head, "\xff\xd8\xff"), hasPrefix(head, "GIF8"), isWebP(head):

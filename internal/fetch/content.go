@@ -51,7 +51,7 @@ func convert(ctx context.Context, response *http.Response, target *url.URL) (Pag
 	}
 	switch {
 	case page.MediaType == "text/html", page.MediaType == "application/xhtml+xml":
-		page.Title, page.Text, err = markdown(ctx, page.Text, target)
+		page.Title, page.Text, err = readHTML(ctx, page.Text, target)
 	case strings.Contains(page.Text, "\x00"):
 		return Page{}, binary
 	}

@@ -28,6 +28,9 @@ const (
 
 var errTimeLimit = fmt.Errorf("no complete answer came within %s", timeLimit)
 
+// slots bound the memory that many fetches take together. The wait for one is no part of a fetch's time.
+var slots = make(chan struct{}, 8)
+
 // Permission is how far the user has allowed a host.
 type Permission int
 
@@ -80,6 +83,12 @@ type Page struct {
 // Page fetches a URL. It calls allowed with the host of each request, in the
 // form that Host gives, and sends nothing to one that is refused.
 func (c Client) Page(ctx context.Context, address string, allowed func(host string) Permission) (Page, error) {
+	select {
+	case slots <- struct{}{}:
+		defer func() { <-slots }()
+	case <-ctx.Done():
+		return Page{}, context.Cause(ctx)
+	}
 	ctx, cancel := context.WithTimeoutCause(ctx, timeLimit, errTimeLimit)
 	defer cancel()
 	target, err := parse(address)

@@ -1,9 +1,7 @@
 package fetch
 
 import (
-	"context"
 	"errors"
-	"fmt"
 	"net/url"
 	"strings"
 
@@ -17,10 +15,10 @@ import (
 )
 
 // markdown returns a page's title and its main content.
-func markdown(ctx context.Context, source string, address *url.URL) (title, text string, err error) {
-	document, err := parseHTML(ctx, source)
+func markdown(source string, address *url.URL) (title, text string, err error) {
+	document, err := parseHTML(source)
 	if err != nil {
-		return "", "", fmt.Errorf("the page's HTML cannot be read: %w", err)
+		return "", "", unreadable(err)
 	}
 	if node := first(document, "title"); node != nil {
 		title = excerpt(dom.CollectText(node))
@@ -53,7 +51,7 @@ func markdown(ctx context.Context, source string, address *url.URL) (title, text
 	hide, show := strings.NewReplacer("<", "\uFDD0", ">", "\uFDD1"), strings.NewReplacer("\uFDD0", "<", "\uFDD1", ">")
 	writer.Register.TextTransformer(func(_ converter.Context, text string) string { return hide.Replace(text) }, converter.PriorityEarly)
 	writer.Register.TextTransformer(func(_ converter.Context, text string) string { return show.Replace(text) }, converter.PriorityLate)
-	content, err := writer.ConvertNode(mainContent(document), converter.WithContext(ctx))
+	content, err := writer.ConvertNode(mainContent(document))
 	if err == nil && len(content) == 0 {
 		err = errors.New("the page has no text: it may need JavaScript, which is not run")
 	}

@@ -27,7 +27,7 @@ func TestMarkdown(t *testing.T) {
 		`<table><tr><td><h1>a</h1><td>b<td>c</table>`:                       "# a\n\nb\n\nc",
 		`<table><tr><td colspan=999999999 rowspan=999999999>a<td>b</table>`: "a\n\nb",
 	} {
-		title, got, err := markdown(t.Context(), "<title> A\n title</title>"+source, pageURL)
+		title, got, err := markdown("<title> A\n title</title>"+source, pageURL)
 		if err != nil || got != want || title != "A title" {
 			t.Errorf("%s:\ngot  %q, %q, %v\nwant %q", source, got, title, err, want)
 		}
@@ -41,7 +41,7 @@ func TestMarkdownStaysInProportion(t *testing.T) {
 		"links":  `<base href="/` + strings.Repeat("a", 10_000) + `/">` + strings.Repeat("<a href=b>word</a>", 1000),
 		"grid":   "<table><tr>" + strings.Repeat("<td>", 1000) + strings.Repeat("<tr><td>word", 1000),
 	} {
-		_, got, err := markdown(t.Context(), source, pageURL)
+		_, got, err := markdown(source, pageURL)
 		if err != nil || len(got) > 20*len(source) || strings.Count(got, "word") != 1000 {
 			t.Errorf("%s: %d bytes from %d, %v", name, len(got), len(source), err)
 		}
@@ -55,15 +55,15 @@ func TestASmallPageCannotFillMemory(t *testing.T) {
 		fmt.Fprint(&source, " a", i)
 	}
 	source.WriteString(">" + strings.Repeat("<p>x", 200_000))
-	_, _, err := markdown(t.Context(), source.String(), pageURL)
-	wantError(t, err, errTooManyNodes.Error())
+	_, _, err := readHTML(t.Context(), source.String(), pageURL)
+	wantError(t, err, errTooComplex.Error())
 }
 
 func BenchmarkMarkdown(b *testing.B) {
 	source := strings.Repeat(`<h2>Title</h2><p>Some <b>text</b> with a <a href="x">link</a> and <code>code</code>.<ul><li>a<li>b</ul>`, 1000)
 	b.SetBytes(int64(len(source)))
 	for b.Loop() {
-		if _, _, err := markdown(b.Context(), source, pageURL); err != nil {
+		if _, _, err := markdown(source, pageURL); err != nil {
 			b.Fatal(err)
 		}
 	}

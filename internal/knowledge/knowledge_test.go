@@ -19,11 +19,6 @@ import (
 	"orkas/internal/recall"
 )
 
-func TestMain(m *testing.M) {
-	documents.ServeIfChild()
-	m.Run()
-}
-
 func check(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {
