@@ -16,7 +16,8 @@ type alphabet struct {
 func newAlphabet(program *syntax.Prog) alphabet {
 	starts := []rune{0, '\n', '\n' + 1, '\r', '\r' + 1, '0', '9' + 1, 'A', 'Z' + 1, '_', '_' + 1, 'a', 'z' + 1}
 	tests := []func(rune) bool{syntax.IsWordChar, func(r rune) bool { return r == '\n' }, func(r rune) bool { return r == '\r' }}
-	seen := map[*rune]bool{} // the copies of a repeat share their runes
+	seen := map[*rune]bool{}  // the copies of a repeat share their runes
+	listed := map[rune]bool{} // a class such as \pL has over a thousand, however often it is written
 	for i := range program.Inst {
 		inst := &program.Inst[i]
 		if len(inst.Rune) == 0 || seen[&inst.Rune[0]] {
@@ -29,7 +30,9 @@ func newAlphabet(program *syntax.Prog) alphabet {
 			ranges = literalRanges(ranges[0], syntax.Flags(inst.Arg))
 		}
 		for i, r := range ranges {
-			starts = append(starts, r+rune(i%2))
+			if start := r + rune(i%2); !listed[start] {
+				listed[start], starts = true, append(starts, start)
+			}
 		}
 	}
 	slices.Sort(starts)

@@ -100,7 +100,10 @@ func walk(ctx context.Context, root *os.Root, options tree.Options, text string,
 			left.ignored.Add(1)
 		}
 	}
-	options.Unreadable = func(string, error) { left.unreadable.Add(1) }
+	options.Unreadable = func(_ string, err error) {
+		left.unreadable.Add(1)
+		left.once.Do(func() { left.cause = err.Error() })
+	}
 	return tree.Walk(ctx, root, options, func(entry tree.Entry) error {
 		if g.matches(entry.Path) {
 			visit(entry)

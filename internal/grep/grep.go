@@ -51,12 +51,18 @@ type LeftOut struct {
 	Ignored    int // folders, and files that the glob matches
 	Unreadable int // files and folders
 	Binary     int // files with a zero byte in their first 128 KiB
+	// Cause is why one folder or ignore file was unreadable.
+	Cause string
 }
 
-type tally struct{ ignored, unreadable, binary atomic.Int64 }
+type tally struct {
+	ignored, unreadable, binary atomic.Int64
+	once                        sync.Once
+	cause                       string
+}
 
 func (t *tally) total() LeftOut {
-	return LeftOut{int(t.ignored.Load()), int(t.unreadable.Load()), int(t.binary.Load())}
+	return LeftOut{int(t.ignored.Load()), int(t.unreadable.Load()), int(t.binary.Load()), t.cause}
 }
 
 // Files lists what glob matches.

@@ -13,6 +13,8 @@ const (
 	maxInstructions = 50_000
 )
 
+var errTooManyRepeats = errors.New("the pattern is too large once its repeats are written out: use smaller counts, or + and *")
+
 // pattern is a compiled regexp, shared by the goroutines of a search.
 type pattern struct {
 	program  *syntax.Prog
@@ -35,15 +37,30 @@ func compile(text string) (*pattern, error) {
 	if spells(parsed, '\n') {
 		return nil, errors.New(`the pattern holds a newline, but lines are matched one at a time: search for one of the lines, with $ for its end`)
 	}
+	if writtenOut(parsed) > 2*maxInstructions {
+		return nil, errTooManyRepeats
+	}
 	parsed = parsed.Simplify()
 	program, err := syntax.Compile(parsed)
 	if err != nil {
 		return nil, explain(err)
 	}
 	if len(program.Inst) > maxInstructions {
-		return nil, errors.New("the pattern is too large once its repeats are written out: use smaller counts, or + and *")
+		return nil, errTooManyRepeats
 	}
 	return &pattern{program, newAlphabet(program), needlesOf(parsed), spells(parsed, '\r')}, nil
+}
+
+// writtenOut is roughly how many instructions re compiles to, found without the memory that they take.
+func writtenOut(re *syntax.Regexp) int {
+	size := 1
+	if re.Op == syntax.OpLiteral {
+		size = len(re.Rune)
+	}
+	for _, sub := range re.Sub {
+		size += writtenOut(sub) * max(1, re.Min, re.Max)
+	}
+	return size
 }
 
 // spells says whether re holds r as a literal.

@@ -77,6 +77,9 @@ func found(lines []string, more int, left grep.LeftOut) string {
 	if left.Unreadable > 0 {
 		notes = append(notes, fmt.Sprintf("%d paths could not be read.", left.Unreadable))
 	}
+	if left.Cause != "" {
+		notes = append(notes, "One cause: "+left.Cause+".")
+	}
 	if len(notes) > 0 {
 		lines = append(lines, "["+strings.Join(notes, " ")+"]")
 	}

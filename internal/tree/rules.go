@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"os"
@@ -14,6 +15,8 @@ const (
 	gitName       = ".git"
 	ignoreName    = ".gitignore"
 	maxIgnoreSize = 4 << 20
+	// maxIgnoreNames counts lines and slashes, each of which takes memory however little stands before it.
+	maxIgnoreNames = 500_000
 )
 
 // rules is a chain of ignore files, the one that has the last word first. Nil ignores nothing.
@@ -124,8 +127,8 @@ func readAll(file io.ReadCloser, err error) (string, error) {
 	}
 	defer file.Close()
 	text, err := io.ReadAll(io.LimitReader(file, maxIgnoreSize+1))
-	if len(text) > maxIgnoreSize {
-		return "", fmt.Errorf("an ignore file may hold at most %d MiB", maxIgnoreSize>>20)
+	if len(text) > maxIgnoreSize || bytes.Count(text, []byte("\n"))+bytes.Count(text, []byte("/")) > maxIgnoreNames {
+		return "", fmt.Errorf("an ignore file may hold at most %d MiB and %d names", maxIgnoreSize>>20, maxIgnoreNames)
 	}
 	return string(text), err
 }
