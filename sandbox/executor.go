@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"sync"
 	"time"
 )
@@ -14,6 +16,7 @@ const defaultTimeout = 5 * time.Minute
 
 var (
 	errTurnOver   = errors.New("the turn is over")
+	errTooLong    = errors.New("the command is too long: write it to a file and run that")
 	errUnconfined = errors.New("this machine has no kernel sandbox, so a command runs only with the user's consent")
 )
 
@@ -37,6 +40,14 @@ type Command struct {
 	Allow      Access
 	// Withhold pairs each secret with what is to stand for it in the output and its log.
 	Withhold [][2]string
+}
+
+// CheckLength refuses a line that could never start, so that nobody parses it or is asked about it. Linux takes 32 pages in an argument.
+func CheckLength(line string) error {
+	if runtime.GOOS == "linux" && len(line) >= 32*os.Getpagesize() {
+		return errTooLong
+	}
+	return nil
 }
 
 // Result is how a command ended or, in the background, that it has started.

@@ -121,7 +121,7 @@ func (k *keeper) startShell(c *cell, line string, input *os.File) (shell, error)
 	if sh.pid, sh.exited, err = k.spawn(argv, append(slices.Clip(c.environ), sh.mark), c.Workspace, input, sink); err != nil {
 		_ = output.Close()
 		if errors.Is(err, syscall.E2BIG) {
-			return shell{}, errors.New("the command is too long: write it to a file and run that")
+			return shell{}, errTooLong
 		}
 		return shell{}, fmt.Errorf("the command could not start in %s: %w", c.Workspace, err)
 	}

@@ -44,6 +44,8 @@ type bashArgs struct {
 func bash(ctx context.Context, w *Workspace, args bashArgs) (Result, error) {
 	if args.Timeout < 0 || args.Timeout > maxTimeoutSeconds {
 		return Result{}, fmt.Errorf("timeout_s is in seconds: give a number up to %d", maxTimeoutSeconds)
+	} else if err := sandbox.CheckLength(args.Command); err != nil {
+		return Result{}, err
 	} else if !args.Background {
 		args.Timeout = cmp.Or(args.Timeout, defaultTimeoutSeconds)
 	}
