@@ -42,16 +42,21 @@ func editFile(ctx context.Context, w *Workspace, args editFileArgs) (Result, err
 	changed, err := w.update(ctx, args.Path, preview, func(file *os.File) (edited []byte, err error) {
 		if file == nil {
 			return nil, errors.New("no such file: check the name, or create it with write_file")
-		} else if info, err := file.Stat(); err == nil && info.Size() > maxEditBytes {
-			return nil, errTooLargeToEdit
 		}
-		content, err := io.ReadAll(io.LimitReader(file, maxEditBytes+1))
+		info, err := file.Stat()
 		if err != nil {
 			return nil, err
-		} else if len(content) > maxEditBytes {
+		} else if info.Size() > maxEditBytes {
 			return nil, errTooLargeToEdit
 		}
-		edited, count, err = args.apply(string(content))
+		var content strings.Builder
+		content.Grow(int(info.Size()))
+		if _, err := io.Copy(&content, io.LimitReader(file, maxEditBytes+1)); err != nil {
+			return nil, err
+		} else if content.Len() > maxEditBytes {
+			return nil, errTooLargeToEdit
+		}
+		edited, count, err = args.apply(content.String())
 		return edited, err
 	})
 	if err != nil {
@@ -79,6 +84,7 @@ func (a editFileArgs) apply(content string) (edited []byte, count int, err error
 
 	head, newLF, tail := difference(old, withLF(a.New))
 	newCRLF := strings.ReplaceAll(newLF, "\n", "\r\n")
+	edited = make([]byte, 0, len(content)+count*(head+len(newLF)+tail-len(old)))
 	at, lineEnd, lastLineEnd := 0, -1, strings.LastIndexByte(content, '\n')
 	for range count {
 		before, after, _ := strings.Cut(plain, old)
