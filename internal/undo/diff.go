@@ -6,13 +6,19 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/rogpeppe/go-internal/diff"
+
+	"orkas/internal/child"
 )
 
 // Diff writes a turn's changes to w as a patch in git's format, and returns
 // them. Folders are left out of it, and binary or very large files only named.
+// For io.Discard no patch is made.
 func (s *Store) Diff(ctx context.Context, key Key, w io.Writer) (Changes, error) {
 	c, err := s.lock(key.Conversation)
 	if err != nil {
@@ -22,6 +28,8 @@ func (s *Store) Diff(ctx context.Context, key Key, w io.Writer) (Changes, error)
 	s.unlock(c)
 	if err != nil {
 		return Changes{}, err
+	} else if w == io.Discard {
+		return r.summary(), nil
 	}
 	for _, changed := range r.Changes {
 		before, after := changed.Before, changed.After
@@ -30,7 +38,7 @@ func (s *Store) Diff(ctx context.Context, key Key, w io.Writer) (Changes, error)
 			sides = [][2]entry{{before, {}}, {{}, after}}
 		}
 		for _, side := range sides {
-			text, err := patch(s.turnDir(key), name(r.Workspace, changed.Path), side[0], side[1])
+			text, err := patch(ctx, s.turnDir(key), name(r.Workspace, changed.Path), side[0], side[1])
 			if err = errors.Join(err, ctx.Err()); err == nil {
 				_, err = io.WriteString(w, text)
 			}
@@ -43,7 +51,7 @@ func (s *Store) Diff(ctx context.Context, key Key, w io.Writer) (Changes, error)
 }
 
 // patch returns the difference between two entries of one type, of which one may be missing.
-func patch(dir, path string, before, after entry) (string, error) {
+func patch(ctx context.Context, dir, path string, before, after entry) (string, error) {
 	if !before.hasContent() && !after.hasContent() {
 		return "", nil
 	}
@@ -62,10 +70,11 @@ func patch(dir, path string, before, after entry) (string, error) {
 	case before.isLink():
 		header += "index 1111111..2222222 120000\n"
 	}
+	large := "Large files " + from + " and " + to + " differ\n"
 	if before.Sum == after.Sum || before.Size+after.Size == 0 {
 		return header, nil
 	} else if max(before.Size, after.Size) > maxDiffBytes {
-		return "Large files " + from + " and " + to + " differ\n", nil
+		return large, nil
 	}
 	old, err := saved(dir, before)
 	if err != nil {
@@ -79,8 +88,32 @@ func patch(dir, path string, before, after entry) (string, error) {
 	if bytes.IndexByte(old, 0) >= 0 || bytes.IndexByte(now, 0) >= 0 {
 		return "Binary files " + from + " and " + to + " differ\n", nil
 	}
-	_, hunks, _ := bytes.Cut(diff.Diff(from, old, to, now), []byte("\n"))
-	return header + string(hunks), nil
+	if bytes.Count(old, []byte("\n"))+bytes.Count(now, []byte("\n")) <= maxLinesInProcess {
+		return header + hunks(from, old, to, now), nil
+	}
+	both := slices.Concat(old, now)
+	result, err := comparison.Run(ctx, bytes.NewReader(both), int64(len(both)), from, to, strconv.Itoa(len(old)))
+	if errors.Is(err, child.ErrMemory) {
+		return large, nil
+	}
+	return header + result.Body, err
+}
+
+// maxLinesInProcess is as many as the host compares itself, since a line takes some hundred bytes however short it is.
+const maxLinesInProcess = 200_000
+
+var comparison = child.Job{Name: "orkas-diff", Time: 3 * time.Minute}
+
+func init() {
+	comparison.Serve(func(both []byte, labels []string) (child.Result, error) {
+		split, err := strconv.Atoi(labels[2])
+		return child.Result{Body: hunks(labels[0], both[:split], labels[1], both[split:])}, err
+	})
+}
+
+func hunks(from string, old []byte, to string, now []byte) string {
+	_, text, _ := bytes.Cut(diff.Diff(from, old, to, now), []byte("\n"))
+	return string(text)
 }
 
 func emptyIndex(e entry, hashes string) string {
