@@ -68,14 +68,15 @@ func (w *word) blocks(x *scanner) string {
 
 // cell is blocks for an element that may be a table cell, and span columns.
 func (w *word) cell(x *scanner) (_ string, span int) {
-	var text, line strings.Builder
+	var text longText
+	var line strings.Builder
 	outerBoxes := w.boxes
 	w.boxes = nil
 	endLine := func(prefix string) {
 		if strings.TrimSpace(line.String()) != "" {
-			text.WriteString(x.count(prefix) + strings.Trim(line.String(), "\n") + "\n")
+			text.add(x.count(prefix) + strings.Trim(line.String(), "\n") + "\n")
 		}
-		text.WriteString(strings.Join(w.boxes, ""))
+		text.add(strings.Join(w.boxes, ""))
 		line.Reset()
 		w.boxes = nil
 	}
@@ -89,11 +90,12 @@ func (w *word) cell(x *scanner) (_ string, span int) {
 			}
 		case "tr":
 			endLine("")
-			text.WriteString(w.row(x))
+			text.add(w.row(x))
 		case "AlternateContent":
 			x.alternatives(func() bool {
-				length, _ := text.WriteString(w.blocks(x))
-				return length > 0
+				blocks := w.blocks(x)
+				text.add(blocks)
+				return blocks != ""
 			})
 		case "tcPr":
 			for e := range x.children() {
@@ -104,12 +106,12 @@ func (w *word) cell(x *scanner) (_ string, span int) {
 		case "sectPr":
 			w.readSection(x)
 		case "altChunk":
-			text.WriteString(x.count("[Embedded content that can be read once Word has saved this file.]\n"))
+			text.add(x.count("[Embedded content that can be read once Word has saved this file.]\n"))
 		}
 	}
 	endLine("")
 	w.boxes = outerBoxes
-	return text.String(), span
+	return x.whole(&text), span
 }
 
 // row leaves an empty cell for each further column that a merged cell covers.

@@ -8,6 +8,27 @@ const (
 	maxChartGap   = 1000
 )
 
+// longText gathers a document's text in pieces. One buffer that grew to the limit would leave four times that behind.
+type longText struct {
+	full []string
+	last strings.Builder
+}
+
+func (t *longText) add(text string) {
+	if t.last.WriteString(text); t.last.Len() > 1<<20 {
+		t.full = append(t.full, t.last.String())
+		t.last.Reset()
+	}
+}
+
+// whole joins the pieces, unless the reading has failed.
+func (o *office) whole(t *longText) string {
+	if o.err != nil {
+		return ""
+	}
+	return strings.Join(append(t.full, t.last.String()), "")
+}
+
 // tableRow writes cells as a row of a Markdown table.
 func tableRow(cells []string) string {
 	var row strings.Builder

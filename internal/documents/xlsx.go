@@ -10,7 +10,7 @@ import (
 
 // workbook is what the sheets of an Excel file share while they are read.
 type workbook struct {
-	text    strings.Builder
+	text    longText
 	strings []string
 	// formats has the number format of each cell style.
 	formats []numberFormat
@@ -38,16 +38,16 @@ func readWorkbook(x *scanner) string {
 	x.readRelated("sharedStrings", b.readStrings)
 	x.readRelated("styles", b.readFormats)
 	for _, e := range sheets {
-		b.text.WriteString("[Sheet " + oneLine(unescapeCell(e.attr("name"))) + "]\n")
+		b.text.add("[Sheet " + oneLine(unescapeCell(e.attr("name"))) + "]\n")
 		if cmp.Or(e.attr("state"), "visible") != "visible" {
-			b.text.WriteString("[This sheet is hidden.]\n")
+			b.text.add("[This sheet is hidden.]\n")
 		}
 		// A sheet of macros has no part.
 		if part := x.target(e); part != "" {
 			x.read(part, b.readSheet)
 		}
 	}
-	return b.text.String()
+	return x.whole(&b.text)
 }
 
 func (b *workbook) readStrings(x *scanner) {

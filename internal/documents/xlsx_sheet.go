@@ -20,7 +20,7 @@ type sheet struct {
 
 func (b *workbook) readSheet(x *scanner) {
 	s := sheet{workbook: b, sharedFormulas: map[string]string{}}
-	remark := func(label, text string) { b.text.WriteString(x.count(labelled(label, text))) }
+	remark := func(label, text string) { b.text.add(x.count(labelled(label, text))) }
 	for e := range x.descendants() {
 		switch e.name {
 		case "col":
@@ -59,12 +59,12 @@ func (s *sheet) readRow(x *scanner, row element) {
 			address = columnName(column) + strconv.Itoa(s.row)
 		}
 		if value := oneLine(s.readCell(x, cell, address)); value != "" {
-			s.text.WriteString(x.count(separator + address + ": " + strings.ReplaceAll(value, "|", `\|`)))
+			s.text.add(x.count(separator + address + ": " + strings.ReplaceAll(value, "|", `\|`)))
 			separator = " | "
 		}
 	}
 	if separator == " | " {
-		s.text.WriteByte('\n')
+		s.text.add("\n")
 	}
 }
 
