@@ -1,6 +1,9 @@
 package tree
 
-import "strings"
+import (
+	"strings"
+	"sync"
+)
 
 // pattern is a line of an ignore file. Like git, it compares bytes, not characters.
 type pattern struct {
@@ -15,6 +18,18 @@ type segment []token
 
 // token matches one byte of a set. Nil stands for "*": any number of bytes.
 type token = *byteSet
+
+// These tokens are shared, since a set takes 32 times the byte that spells it.
+var (
+	anyByte  = byteSet{1<<64 - 1, 1<<64 - 1, 1<<64 - 1, 1<<64 - 1}
+	literals = sync.OnceValue(func() *[256]byteSet {
+		var sets [256]byteSet
+		for c := range sets {
+			sets[c].add(byte(c), byte(c))
+		}
+		return &sets
+	})
+)
 
 func parsePatterns(text string) []pattern {
 	var patterns []pattern
@@ -70,17 +85,17 @@ func parseSegment(text string) (s segment, rest string, slash, ok bool) {
 		if c, text, ok = cutByte(text); !ok {
 			return nil, "", false, false
 		}
-		set := new(byteSet)
+		var set token
 		switch {
 		case c == '/':
 			return s, text, true, true
 		case escaped || !strings.ContainsRune("*?[", rune(c)):
-			set.add(c, c)
+			set = &literals()[c]
 		case c == '*':
-			set = nil
 		case c == '?':
-			set.add(0, 255)
+			set = &anyByte
 		default:
+			set = new(byteSet)
 			if text, ok = set.parseBracket(text); !ok {
 				return nil, "", false, false
 			}
