@@ -55,7 +55,7 @@ linters:
             - {pkg: orkas/journal, desc: only the host opens the journal}
         processes:
           list-mode: lax
-          files: ["!$test", "!${base-path}/sandbox/**", "!${base-path}/scripts/**", "!${base-path}/internal/launcher/**", "!${base-path}/internal/testbinary/**", "!${base-path}/internal/documents/pdf.go", "!${base-path}/internal/client/launch*.go"]
+          files: ["!$test", "!${base-path}/sandbox/**", "!${base-path}/scripts/**", "!${base-path}/internal/launcher/**", "!${base-path}/internal/testbinary/**", "!${base-path}/internal/child/child.go", "!${base-path}/internal/client/launch*.go"]
           deny:
             - {pkg: os/exec, desc: commands go through the sandbox's executor}
         scripted:

@@ -3,6 +3,7 @@ package acp
 import (
 	"context"
 	"errors"
+	"strings"
 
 	sdk "github.com/coder/acp-go-sdk"
 
@@ -51,7 +52,7 @@ func (s *session) startWatch() *watch {
 			})
 		},
 		Live:    func(e *events.Event, _ []byte) error { return locked(func() { s.view.stream(e) }) },
-		Rewound: func(string) { w.end(errors.New(display.Rewound)) },
+		Rewound: func(string) { w.end(errors.New(strings.TrimSuffix(display.Rewound, "."))) },
 		CaughtUp: func() error {
 			return locked(func() {
 				if !w.current {
