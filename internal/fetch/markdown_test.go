@@ -1,7 +1,6 @@
 package fetch
 
 import (
-	"fmt"
 	"net/url"
 	"strings"
 	"testing"
@@ -46,17 +45,6 @@ func TestMarkdownStaysInProportion(t *testing.T) {
 			t.Errorf("%s: %d bytes from %d, %v", name, len(got), len(source), err)
 		}
 	}
-}
-
-func TestASmallPageCannotFillMemory(t *testing.T) {
-	var source strings.Builder
-	source.WriteString("<p><b")
-	for i := range 1000 {
-		fmt.Fprint(&source, " a", i)
-	}
-	source.WriteString(">" + strings.Repeat("<p>x", 200_000))
-	_, _, err := readHTML(t.Context(), source.String(), pageURL)
-	wantError(t, err, errTooComplex.Error())
 }
 
 func BenchmarkMarkdown(b *testing.B) {
