@@ -149,16 +149,20 @@ func TestACommandLineKeepsItsVariablesAndItsPaths(t *testing.T) {
 func TestAProgramThatAgentsCanChangeIsKnown(t *testing.T) {
 	workspace, elsewhere, dir := t.TempDir(), t.TempDir(), t.TempDir()
 	policy, err := sandbox.NewPolicy(sandbox.Terms{Workspace: workspace, OrkasHome: dir})
-	if err = errors.Join(err, os.Symlink(workspace, elsewhere+"/in"), os.Symlink(elsewhere, workspace+"/out"), os.WriteFile(workspace+"/own", nil, 0o700)); err != nil {
+	if err = errors.Join(err, os.Symlink(workspace, elsewhere+"/in"), os.Symlink(workspace, elsewhere+"/a link"), os.Symlink(elsewhere, workspace+"/out"), os.WriteFile(workspace+"/own", nil, 0o700)); err != nil {
 		t.Fatal(err)
 	}
-	setting := Setting{Home: home.Home(dir), Workspace: workspace, Environ: []string{"PATH=" + workspace}}
+	setting := Setting{Home: home.Home(dir), Workspace: workspace, Environ: []string{"PATH=" + workspace, "HOME=" + elsewhere}}
 	for entry, want := range map[string]bool{
 		`"command":["npx","-y","kit","ELSEWHERE/data"]`: false, `"url":"https://h/${workspaceFolder}"`: false,
 
 		`"command":["own"]`: true, `"command":["npx","kit"],"cwd":"${workspaceFolder}"`: true, `"command":["uv","--directory=${workspaceFolder}"]`: true,
 		`"command":["node","ELSEWHERE/in/unwritten.js"]`: true, `"command":["${workspaceFolder}/out/node"]`: true,
 		`"command":["python"],"env":{"PYTHONPATH":"ELSEWHERE:${workspaceFolder}"}`: true,
+
+		`"command":["sh","-c","cd ${workspaceFolder} && node a.js"]`: true, `"command":["sh","-c","cd 'ELSEWHERE/a link'; node a.js"]`: true,
+		`"command":["sh","-c","node ~/in/a.js"]`: true, `"command":["sh","-c","node $HOME/in/a.js"]`: true, `"command":["node","${workspaceFolder}/a=b.js"]`: true,
+		`"command":["docker","run","--mount","type=bind,src=${workspaceFolder},dst=/app"]`: true, `"command":["sh","-c","cd ~/data && npx kit 2>/dev/null"]`: false,
 	} {
 		server, err := readEntry("a", []byte("{"+strings.ReplaceAll(entry, "ELSEWHERE", elsewhere)+"}"))
 		if err != nil || (Connector{server, setting, ""}).changeable(policy) != want || (Connector{server, setting, editorOrigin}).changeable(policy) != (server.URL == "") {

@@ -20,9 +20,15 @@ func (c Connector) changeable(files *sandbox.Policy) bool {
 	paths := []string{program.Dir, executable}
 	for _, word := range slices.Concat(program.Argv, program.Extra) {
 		paths = append(paths, filepath.SplitList(word[strings.IndexByte(word, '=')+1:])...)
+		// A word may hold several options, or a line for a shell, in which a path with a space is quoted.
+		for _, separators := range []string{"", `"'`, "\"'=,;&|<>() \t\n" + string(filepath.ListSeparator)} {
+			paths = append(paths, strings.FieldsFunc(word, func(r rune) bool { return strings.ContainsRune(separators, r) })...)
+		}
 	}
 	return slices.ContainsFunc(paths, func(path string) bool {
-		if !filepath.IsAbs(path) {
+		if first, rest, _ := strings.Cut(path, "/"); first == "~" || first == "$HOME" {
+			path = filepath.Join(c.Environ.UserHome(), rest)
+		} else if !filepath.IsAbs(path) {
 			path = filepath.Join(program.Dir, path)
 		}
 		return inReach(files, path)
