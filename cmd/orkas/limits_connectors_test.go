@@ -207,9 +207,9 @@ call mcp__custom_g__do {"images":true,"parts":30}
 then
 images 8
 expect bytes, in /
-call mcp__custom_g__do {"parts":100000}
+call mcp__custom_g__do {"parts":300000}
 then
-expect more than 5000 parts: ask it for less
+expect more than 100000 parts: ask it for less
 say Survived.`)
 	keepsItsHost(tm)
 	tm.run(addGlutton(t, "stdio", "plain")...)
@@ -221,6 +221,27 @@ say Survived.`)
 	if whole, err := os.ReadFile(strings.Join(kept, "")); len(whole) != 4000001 {
 		t.Errorf("%q has %d bytes: %v", kept, len(whole), err)
 	}
+}
+
+func TestLimitOfAResultsPartsLeavesRoomForALongList(t *testing.T) {
+	t.Parallel()
+	tm := newTerminal(t, `when go
+call mcp__custom_g__do {"parts":100000}
+then
+expect The whole result has 199999 bytes
+say Survived.`)
+	keepsItsHost(tm)
+	tm.run(addGlutton(t, "stdio", "plain")...)
+	tm.prints("Survived.", "run", "--approve", "all", "go")
+}
+
+func TestLimitOfTheFilesOfAResult(t *testing.T) {
+	slowLimit(t)
+	tm := newTerminal(t, "when go\ncall mcp__custom_g__do {\"images\":true,\"parts\":50000}\nthen\nimages 8\nsay Survived.")
+	keepsItsHost(tm)
+	tm.run(addGlutton(t, "stdio", "plain")...)
+	tm.prints("Survived.", "run", "--approve", "all", "go")
+	tm.prepare(`[ $(cat $ORKAS_HOME/connectors/results/*/*.txt | grep -c 'not kept: the limit is 5000') = 45000 ]`)
 }
 
 func TestLimitOfAConnectorsTime(t *testing.T) {

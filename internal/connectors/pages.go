@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	// maxListed bounds each of a server's lists, their pages, and the parts of an answer.
+	// maxListed bounds each of a server's lists, and their pages.
 	maxListed = 5000
 	// These bound what is kept of all its lists.
 	maxListingBytes  = 32 << 20

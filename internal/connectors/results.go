@@ -22,6 +22,10 @@ import (
 const (
 	maxResultBytes = 64 << 10
 	maxImages      = 8
+	// maxParts is large, since Python's SDK makes a part of each item of a list.
+	maxParts = 100_000
+	// maxBinaryParts bounds the files that one result leaves, and the tries to read its images.
+	maxBinaryParts = 5000
 )
 
 // Text returns a result as text. Each part that is not text stands as what binary returns for it.
@@ -67,9 +71,12 @@ func Text(result *mcp.CallToolResult, binary func(mediaType string, content []by
 
 // present fits a result to a model. What does not fit goes to a file that read_file can open.
 func (o *Offer) present(ctx context.Context, w *tools.Workspace, c Connector, answer *mcp.CallToolResult) (result tools.Result, err error) {
+	binaries := 0
 	result.Text = Text(answer, func(mediaType string, content []byte) string {
 		if strings.HasPrefix(mediaType, "text/") {
 			return string(content)
+		} else if binaries++; binaries > maxBinaryParts {
+			return fmt.Sprintf("[%s, not kept: the limit is %d parts that are not text]", mediaType, maxBinaryParts)
 		} else if strings.HasPrefix(mediaType, "image/") && len(result.Images) < maxImages && !answer.IsError {
 			if document, err := w.Documents.Open(ctx, bytes.NewReader(content), int64(len(content)), "image"); err == nil && document.Image != nil {
 				result.Images = append(result.Images, *document.Image)

@@ -99,8 +99,8 @@ func sift(ctx context.Context, t transport.Interface, request transport.JSONRPCR
 		return nil, errors.New("the connection closed before the answer")
 	}
 	for _, list := range []string{"content", "contents", "messages"} {
-		if gjson.GetBytes(response.Result, list+".#").Int() > maxListed {
-			return nil, fmt.Errorf("its answer has more than %d parts: ask it for less", maxListed)
+		if gjson.GetBytes(response.Result, list+".#").Int() > maxParts {
+			return nil, fmt.Errorf("its answer has more than %d parts: ask it for less", maxParts)
 		}
 	}
 	switch mcp.MCPMethod(request.Method) {
