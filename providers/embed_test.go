@@ -66,3 +66,10 @@ func TestEmbedAndGenerateImageFailAsWiresDo(t *testing.T) {
 		}
 	}
 }
+
+func TestAFullBatchOfWideVectorsIsRead(t *testing.T) {
+	vector := `{"embedding":[` + strings.Repeat("\n        -0.012345678901234567,", 4095) + "1]}"
+	s := newStub(t, chatSpeech).answers(200, `{"data":[`+strings.Repeat(vector+",", maxEmbedTexts-1)+vector+"]}")
+	vectors, err := Embed(t.Context(), s.endpoint, stubKey, make([]string, maxEmbedTexts))
+	same(t, fmt.Sprint(err, len(vectors)), "<nil> 100")
+}

@@ -119,7 +119,7 @@ func (e Endpoint) get(ctx context.Context, key, address string) (list modelList,
 		return list, fault
 	}
 	raw, _ := io.ReadAll(io.LimitReader(response.Body, maxProbeBytes+1)) // one that breaks off is not JSON
-	if len(raw) > maxProbeBytes || events.Crowded(raw) {
+	if _, items := events.Count(raw); len(raw) > maxProbeBytes || items > events.MaxValues {
 		return list, errors.New("its list of models is too large to be one")
 	}
 	// A field of another type in some server's list is no reason to lose the rest.

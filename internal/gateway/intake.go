@@ -8,6 +8,8 @@ import (
 	"io"
 	"net/http"
 	"time"
+
+	"orkas/events"
 )
 
 const (
@@ -35,7 +37,7 @@ func receive[Request any](out *output, r *http.Request, m *meter) (request Reque
 	body, err := readBody(out, r)
 	if _, large := errors.AsType[*http.MaxBytesError](err); large {
 		return request, errLarge
-	} else if json.Valid(body) && listItems(body) > maxItems {
+	} else if _, items := events.Count(body); items > maxItems {
 		return request, tooLarge("a request may have %d items in its lists, such as messages and tools", maxItems)
 	} else if err = cmp.Or(err, json.Unmarshal(body, &request)); err != nil {
 		return request, malformed("the request cannot be read: %v", err)
@@ -51,27 +53,4 @@ func readBody(out *output, r *http.Request) ([]byte, error) {
 	body := make([]byte, r.ContentLength)
 	_, err := io.ReadFull(r.Body, body)
 	return body, err
-}
-
-// listItems counts the items of all the arrays in valid JSON, and an empty array as one.
-func listItems(text []byte) (count int) {
-	var open []byte
-	for i, quoted := 0, false; i < len(text); i++ {
-		switch c := text[i]; {
-		case c == '\\':
-			i++
-		case c == '"':
-			quoted = !quoted
-		case quoted:
-		case c == '{':
-			open = append(open, c)
-		case c == '[':
-			open, count = append(open, c), count+1
-		case c == '}' || c == ']':
-			open = open[:len(open)-1]
-		case c == ',' && open[len(open)-1] == '[':
-			count++
-		}
-	}
-	return count
 }
