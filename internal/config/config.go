@@ -24,7 +24,7 @@ import (
 const (
 	maxFileBytes = 1 << 20
 	// maxKeys is needed because the TOML decoder compares each key with all before it.
-	maxKeys            = 5000
+	maxKeys            = 20_000
 	defaultMaxParallel = 8
 	// defaultMaxSteps is the last guard against an agent that never finishes.
 	defaultMaxSteps = 1000
