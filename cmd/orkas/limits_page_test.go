@@ -5,7 +5,6 @@ package main
 import (
 	"bufio"
 	"io"
-	"net"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -34,23 +33,11 @@ func (a pageAPI) answers(t *testing.T, call string, body spate, refusal string) 
 	if request.Close = true; body != (spate{}) {
 		request.Body = io.NopCloser(body.reader(t))
 	}
-	// net/http's client may report that the rest of a body could not be sent, in place of the answer that says why.
-	conn, err := net.Dial("tcp", request.URL.Host)
-	if err != nil {
-		t.Fatal(err)
+	status, answer, _ := strings.Cut(answerToFlood(request), " ")
+	if (status == "200") != (refusal == "") || !strings.Contains(answer, refusal) {
+		t.Errorf("%.100s: %s, and not %q: %.300s", call, status, refusal, answer)
 	}
-	defer conn.Close()
-	go func() { _ = request.Write(conn) }()
-	response, err := http.ReadResponse(bufio.NewReader(conn), request)
-	if err != nil {
-		t.Fatalf("%.100s: %v", call, err)
-	}
-	defer response.Body.Close()
-	answer, _ := io.ReadAll(response.Body)
-	if (response.StatusCode == http.StatusOK) != (refusal == "") || !strings.Contains(string(answer), refusal) {
-		t.Errorf("%.100s: %s, and not %q: %.300s", call, response.Status, refusal, answer)
-	}
-	return gjson.ParseBytes(answer)
+	return gjson.Parse(answer)
 }
 
 func TestLimitOfARequest(t *testing.T) {
