@@ -100,6 +100,10 @@ func overdoneList(manner, kind string, page int64) string {
 		items = numbered(1, item(name, described(1<<20)))
 	case how == "dense":
 		items = numbered(4, item(name, `"properties":{`+numbered(5000, `"p#":{"type":"string"}`)+"}"))
+	case how == "bulky":
+		items, next = numbered(2, item(name, described(25<<10))), ""
+	case how == "wordy":
+		items, next = "{"+described(1<<20)+","+item("do", described(1))[1:], ""
 	case how == "empty":
 		items = ""
 	case how == "schemas":
@@ -283,6 +287,21 @@ func TestLimitsOfAConnectorsLists(t *testing.T) {
 			}
 			for _, want := range wants {
 				tm.prints(want, "mcp", "show", "g")
+			}
+		})
+	}
+}
+
+func TestLimitsOfTheConnectorToolsInARequest(t *testing.T) {
+	for manner, want := range map[string]int{"tools:36": 36, "tools:37": 0, "tools:bulky": 0, "tools:wordy": 1} {
+		t.Run(manner, func(t *testing.T) {
+			t.Parallel()
+			tm := newTerminal(t, "when hello\nsay Hi.")
+			tm.run(addGlutton(t, "stdio", manner)...)
+			tm.run("run", "hello")
+			body := string(tm.model.Requests()[0].Body)
+			if offered := strings.Count(body, `"name":"mcp__custom_g__`); offered != want || strings.Contains(body, strings.Repeat("x", 4<<10+1)) {
+				t.Errorf("a request of %d bytes offers %d of them", len(body), offered)
 			}
 		})
 	}
