@@ -21,13 +21,20 @@ func (j Job) Serve(work Work) {
 	if os.Args[0] != j.Name {
 		return
 	}
-	// The parent stops a child that takes too long, unless the parent has died.
-	time.AfterFunc(j.Time+time.Minute, func() { syscall.Exit(1) })
+	go exitIfOrphaned(os.Getppid(), time.Now().Add(j.Time+time.Minute))
 	if err := answer(work); err != nil {
 		fmt.Fprint(os.Stderr, err)
 		syscall.Exit(refused)
 	}
 	syscall.Exit(0)
+}
+
+// exitIfOrphaned stands in for a parent that has died. Windows does not say so, and there the deadline does it.
+func exitIfOrphaned(parent int, deadline time.Time) {
+	for os.Getppid() == parent && time.Now().Before(deadline) {
+		time.Sleep(100 * time.Millisecond)
+	}
+	syscall.Exit(1)
 }
 
 func answer(work Work) error {
