@@ -309,9 +309,7 @@ func TestACPSurvivesAKilledHost(t *testing.T) {
 	e := newEditor(t, "when go\nsay Looking.\ncall search_files {\"pattern\":\"*\"}\nthen\nhold a\nsay Done.")
 	call := e.prompt("go")
 	e.awaitHold("a")
-	if pid := int(gjson.Get(e.run("host", "status", "--json"), "pid").Int()); pid <= 0 || syscall.Kill(pid, syscall.SIGKILL) != nil {
-		t.Fatalf("cannot kill host %d", pid)
-	}
+	e.crashHost()
 	e.model.Release("a")
 	e.ends(call, "end_turn")
 	e.wantText("agent_message", "Looking.\n\nDone.")

@@ -3,7 +3,6 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 	"io"
 	"os"
@@ -126,11 +125,8 @@ func (tm *terminal) awaitHeld(name string) {
 
 func (tm *terminal) crashHost() {
 	tm.t.Helper()
-	var host struct{ PID int }
-	if err := json.Unmarshal([]byte(tm.run("host", "status", "--json")), &host); err != nil || host.PID == 0 {
-		tm.t.Fatalf("no host is running: %v", err)
-	}
-	if err := syscall.Kill(host.PID, syscall.SIGKILL); err != nil || !eventually(func() bool { return dead(strconv.Itoa(host.PID)) }) {
+	pid := tm.hostPID()
+	if err := syscall.Kill(pid, syscall.SIGKILL); err != nil || !eventually(func() bool { return dead(strconv.Itoa(pid)) }) {
 		tm.t.Fatalf("the host lives on: %v", err)
 	}
 }

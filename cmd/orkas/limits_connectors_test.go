@@ -156,27 +156,6 @@ func addGlutton(t *testing.T, transport, manner string, flags ...string) []strin
 	return append(add, site.URL, "--transport", map[bool]string{true: "sse", false: "http"}[transport == "sse"])
 }
 
-// keepsItsHost starts the host, and checks at the end of the test that no other has taken its place.
-func keepsItsHost(tm *terminal) {
-	pid := func() int64 {
-		tm.run("list")
-		return gjson.Get(tm.run("host", "status", "--json"), "pid").Int()
-	}
-	before := pid()
-	tm.t.Cleanup(func() {
-		if after := pid(); after != before {
-			tm.t.Errorf("the host %d has become %d", before, after)
-		}
-	})
-}
-
-func (tm *terminal) prints(want string, args ...string) {
-	tm.t.Helper()
-	if output, err := tm.command(args...).CombinedOutput(); err != nil || !strings.Contains(string(output), want) {
-		tm.t.Errorf("orkas %.200q: %v, without %q in:\n%.2000s", args, err, want, output)
-	}
-}
-
 func TestLimitOfAConnectorsMessage(t *testing.T) {
 	for _, transport := range []string{"stdio", "json", "events", "sse"} {
 		floods := map[string][2]string{
@@ -193,7 +172,7 @@ func TestLimitOfAConnectorsMessage(t *testing.T) {
 			t.Run(transport+"/"+name, func(t *testing.T) {
 				t.Parallel()
 				tm := newTerminal(t, fmt.Sprintf("when go\ncall mcp__custom_g__do %s\nthen\nexpect %s\ncall mcp__custom_g__do {\"bytes\":3}\nthen\nexpect xxx.\nsay Survived.", flood[0], flood[1]))
-				keepsItsHost(tm)
+				tm.keepsItsHost()
 				tm.run(addGlutton(t, transport, "plain")...)
 				tm.prints("Survived.", "run", "--approve", "all", "go")
 			})
@@ -215,7 +194,7 @@ call mcp__custom_g__do {"parts":300000}
 then
 expect more than 100000 parts: ask it for less
 say Survived.`)
-	keepsItsHost(tm)
+	tm.keepsItsHost()
 	tm.run(addGlutton(t, "stdio", "plain")...)
 	tm.prints("Survived.", "run", "--approve", "all", "go")
 	if size := len(tm.model.Requests()[1].Body) - len(tm.model.Requests()[0].Body); size > 66<<10 {
@@ -234,7 +213,7 @@ call mcp__custom_g__do {"parts":100000}
 then
 expect The whole result has 199999 bytes
 say Survived.`)
-	keepsItsHost(tm)
+	tm.keepsItsHost()
 	tm.run(addGlutton(t, "stdio", "plain")...)
 	tm.prints("Survived.", "run", "--approve", "all", "go")
 }
@@ -242,7 +221,7 @@ say Survived.`)
 func TestLimitOfTheFilesOfAResult(t *testing.T) {
 	slowLimit(t)
 	tm := newTerminal(t, "when go\ncall mcp__custom_g__do {\"images\":true,\"parts\":50000}\nthen\nimages 8\nsay Survived.")
-	keepsItsHost(tm)
+	tm.keepsItsHost()
 	tm.run(addGlutton(t, "stdio", "plain")...)
 	tm.prints("Survived.", "run", "--approve", "all", "go")
 	tm.prepare(`[ $(cat $ORKAS_HOME/connectors/results/*/*.txt | grep -c 'not kept: the limit is 5000') = 45000 ]`)

@@ -27,7 +27,7 @@ func withPuppet(t *testing.T) *terminal {
 	t.Parallel()
 	installPuppet(t)
 	tm := newTerminal(t, "")
-	keepsItsHost(tm)
+	tm.keepsItsHost()
 	tm.run("external", "add", "pup", "--", "puppet")
 	return tm
 }
@@ -107,7 +107,7 @@ func TestLimitsOfWhatConsentCovers(t *testing.T) {
 func TestLimitOfAnEditorsLine(t *testing.T) {
 	t.Parallel()
 	tm := newTerminal(t, "when hello\nsay Hi.")
-	keepsItsHost(tm)
+	tm.keepsItsHost()
 	output := tm.prepare(fmt.Sprintf("'%s' acp < /dev/zero || echo status $?", program(t)))
 	if !strings.Contains(output, "line of JSON over 10 MiB") || !strings.HasSuffix(output, "status 1") {
 		t.Error(output)
@@ -122,7 +122,7 @@ func TestLimitOfAnEditorsLine(t *testing.T) {
 
 func TestLimitsOfAnEditorsPrompt(t *testing.T) {
 	e := newEditor(t, "when hello\nsay Hi.")
-	keepsItsHost(e.terminal)
+	e.terminal.keepsItsHost()
 	e.want(e.reply(e.prompt(strings.Repeat("x", 9<<20))), "error.message", "8 MiB")
 	outside := t.TempDir()
 	e.prepare("cd '" + outside + "'; seq 0 100 | xargs touch")

@@ -11,8 +11,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-
-	"github.com/tidwall/gjson"
 )
 
 const greeting = "when hello\nsay Hello.\n"
@@ -21,13 +19,11 @@ const greeting = "when hello\nsay Hello.\n"
 func outlasting(t *testing.T, script string) *terminal {
 	tm := newTerminal(t, script+"\n"+greeting)
 	first := jsonField(tm.run("run", "--json", "hello"), "conversation")[0]
-	state := func() string {
-		return gjson.Get(tm.run("host", "status", "--json"), "pid").Raw + tm.run("export", first)
-	}
-	before := state()
+	before := tm.run("export", first)
+	tm.keepsItsHost()
 	t.Cleanup(func() {
-		if tm.run("run", "hello") != "Hello." || state() != before {
-			t.Error("the host or its first conversation was lost")
+		if tm.run("run", "hello") != "Hello." || tm.run("export", first) != before {
+			t.Error("the host does not answer, or its first conversation was lost")
 		}
 	})
 	return tm

@@ -76,7 +76,7 @@ func TestLimitsOfWhatIsCopied(t *testing.T) {
 	t.Parallel()
 	const past = "past the limit of 20000 files, 256 MiB and 32 levels"
 	tm := newTerminal(t, "when hello\nsay Hi.")
-	keepsItsHost(tm)
+	tm.keepsItsHost()
 	for _, script := range []string{"truncate -s 16G huge", "mkdir -p $(seq -s / 200)", "seq 20001 | xargs touch"} {
 		tm.prepare("rm -rf .claude; mkdir -p .claude/skills/big; cd .claude/skills/big; echo Big. > SKILL.md; " + script)
 		tm.refuses(past, "trust")
@@ -94,7 +94,7 @@ func TestLimitsOfWhatIsCopied(t *testing.T) {
 func TestLimitsOfASkillsFile(t *testing.T) {
 	t.Parallel()
 	tm := newTerminal(t, "when hello\nsay Hi.")
-	keepsItsHost(tm)
+	tm.keepsItsHost()
 	write := func(name, text string) {
 		folder := filepath.Join(tm.home, "skills", name)
 		if os.MkdirAll(folder, 0o700) != nil || os.WriteFile(filepath.Join(folder, "SKILL.md"), []byte(text), 0o600) != nil {
@@ -118,7 +118,7 @@ func TestLimitsOfASkillsFile(t *testing.T) {
 func TestLimitsOfTheSearchForSkills(t *testing.T) {
 	t.Parallel()
 	tm := newTerminal(t, "when hello\nsay Hi.")
-	keepsItsHost(tm)
+	tm.keepsItsHost()
 	tm.run("run", "hello")
 	tm.prepare(`mkdir -p $ORKAS_HOME/skills; cd $ORKAS_HOME/skills; mkdir -p a/2/3/4/5/six b/2/3/4/5/6/seven
 echo Found. | tee a/2/3/4/5/six/SKILL.md > b/2/3/4/5/6/seven/SKILL.md`)
@@ -142,7 +142,7 @@ call save_skill {"name":"fits","description":"Fits","path":"fits.sh"}
 then
 expect Saved.
 say Done.`)
-	keepsItsHost(tm)
+	tm.keepsItsHost()
 	tm.prepare("yes echo | head -c 256K | tee fits.sh > huge.sh; echo >> huge.sh; truncate -s 16G huge.sh")
 	tm.prints("Done.", "run", "--approve", "all", "save")
 	if saved := tm.prepare("cmp fits.sh $ORKAS_HOME/skills/fits/scripts/fits.sh; ls -A $ORKAS_HOME/skills"); saved != "fits" {

@@ -16,13 +16,6 @@ import (
 	"github.com/nats-io/nats.go"
 )
 
-// keepsItsHost fails the test unless the host that runs now still does at its end.
-func (tm *terminal) keepsItsHost() {
-	tm.run("list")
-	pid := jsonField(tm.run("host", "status", "--json"), "pid")[0]
-	tm.t.Cleanup(func() { tm.expect(`"pid":`+pid+`\b`, "host", "status", "--json") })
-}
-
 func (tm *terminal) inHome(name string) string {
 	content, _ := os.ReadFile(filepath.Join(tm.home, name))
 	return string(content)

@@ -11,7 +11,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tidwall/gjson"
 	"golang.org/x/sys/unix"
 
 	"orkas/internal/testbinary"
@@ -32,7 +31,7 @@ func TestLimitsAreTriedUnderTheCap(t *testing.T) {
 	tm := newTerminal(t, "")
 	tm.run("list")
 	var got unix.Rlimit
-	err := unix.Prlimit(int(gjson.Get(tm.run("host", "status", "--json"), "pid").Int()), unix.RLIMIT_DATA, nil, &got)
+	err := unix.Prlimit(tm.hostPID(), unix.RLIMIT_DATA, nil, &got)
 	if err != nil || got.Max != uint64(*memoryCap)<<20 {
 		t.Errorf("the host may map %d bytes: %v", got.Max, err)
 	}
@@ -73,4 +72,23 @@ func (tm *terminal) refuses(want string, args ...string) {
 	if output, err := tm.command(args...).CombinedOutput(); err == nil || !strings.Contains(string(output), want) {
 		tm.t.Errorf("orkas %.200q: %v, without %q in:\n%.2000s", args, err, want, output)
 	}
+}
+
+// prints runs a command that must succeed with output that has want.
+func (tm *terminal) prints(want string, args ...string) {
+	tm.t.Helper()
+	if output, err := tm.command(args...).CombinedOutput(); err != nil || !strings.Contains(string(output), want) {
+		tm.t.Errorf("orkas %.200q: %v, without %q in:\n%.2000s", args, err, want, output)
+	}
+}
+
+// keepsItsHost starts the host, and checks at the end of the test that no other has taken its place.
+func (tm *terminal) keepsItsHost() {
+	tm.run("list")
+	before := tm.hostPID()
+	tm.t.Cleanup(func() {
+		if tm.run("list"); tm.hostPID() != before {
+			tm.t.Error("the host has ended")
+		}
+	})
 }

@@ -34,16 +34,10 @@ func tryTools(t *testing.T, prepare func(*terminal), trials ...toolTrial) *termi
 	tm := newTerminal(t, script.String())
 	tm.bash("echo still here > alive")
 	prepare(tm)
-	tm.run("list")
-	host := func() string { return gjson.Get(tm.run("host", "status", "--json"), "pid").Raw }
-	first := host()
+	tm.keepsItsHost()
 	for i, trial := range trials {
 		if output, err := tm.command("run", "--approve", "all", fmt.Sprintf("trial %d.", i)).CombinedOutput(); err != nil {
 			t.Errorf("%.200s: %v\n%s", trial.call, err, output[max(0, len(output)-1000):])
-		}
-		if now := host(); now != first {
-			t.Errorf("%.200s ended the host", trial.call)
-			first = now
 		}
 	}
 	return tm

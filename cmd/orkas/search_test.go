@@ -12,10 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
-	"syscall"
 	"testing"
-
-	"github.com/tidwall/gjson"
 
 	"orkas/internal/home"
 )
@@ -77,10 +74,7 @@ func TestIndexingResumesAfterACrashOnlyWhereItBegan(t *testing.T) {
 			if text, err := os.ReadFile(note); err != nil || strings.Contains(string(text), "hunter2") {
 				t.Fatalf("the note is %s, %v", text, err)
 			}
-			pid := int(gjson.Get(tm.run("host", "status", "--json"), "pid").Int())
-			if pid <= 0 || syscall.Kill(pid, syscall.SIGKILL) != nil || !eventually(func() bool { return dead(fmt.Sprint(pid)) }) {
-				t.Fatalf("cannot end host %d", pid)
-			}
+			tm.crashHost()
 			chosen.stalled.Store(false)
 			tm.env = usual
 			tm.run("list")

@@ -14,6 +14,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"orkas/internal/scripted"
 )
 
@@ -56,6 +58,16 @@ func (tm *terminal) run(args ...string) string {
 		tm.t.Fatalf("orkas %v: %v\n%s", args, err, &stderr)
 	}
 	return strings.TrimSpace(string(output))
+}
+
+// hostPID fails the test if no host runs.
+func (tm *terminal) hostPID() int {
+	tm.t.Helper()
+	pid := int(gjson.Get(tm.run("host", "status", "--json"), "pid").Int())
+	if pid <= 0 {
+		tm.t.Fatal("no host is running")
+	}
+	return pid
 }
 
 // background is a command that stays until it is interrupted.

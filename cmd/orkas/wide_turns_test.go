@@ -109,7 +109,7 @@ func BenchmarkWideTurns(b *testing.B) {
 // hostCPU tells Orkas's work from that of the scripted model, which reads the whole history at each step.
 func (tm *terminal) hostCPU() time.Duration {
 	const schedulerClock = 2
-	pid := int32(gjson.Get(tm.run("host", "status", "--json"), "pid").Int())
+	pid := int32(tm.hostPID())
 	var used unix.Timespec
 	if err := unix.ClockGettime(^pid<<3|schedulerClock, &used); err != nil { // as clock_getcpuclockid names it
 		tm.t.Fatal(err)
