@@ -122,7 +122,7 @@ func TestLimitOfAnEditorsLine(t *testing.T) {
 
 func TestLimitsOfAnEditorsPrompt(t *testing.T) {
 	e := newEditor(t, "when hello\nsay Hi.")
-	e.terminal.keepsItsHost()
+	e.keepsItsHost()
 	e.want(e.reply(e.prompt(strings.Repeat("x", 9<<20))), "error.message", "8 MiB")
 	outside := t.TempDir()
 	e.prepare("cd '" + outside + "'; seq 0 100 | xargs touch")
