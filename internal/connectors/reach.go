@@ -25,13 +25,14 @@ func (c Connector) changeable(files *sandbox.Policy) bool {
 			paths = append(paths, strings.FieldsFunc(word, func(r rune) bool { return strings.ContainsRune(separators, r) })...)
 		}
 	}
+	inReach := reachOf(files)
 	return slices.ContainsFunc(paths, func(path string) bool {
 		if first, rest, _ := strings.Cut(path, "/"); first == "~" || first == "$HOME" {
 			path = filepath.Join(c.Environ.UserHome(), rest)
 		} else if !filepath.IsAbs(path) {
 			path = filepath.Join(program.Dir, path)
 		}
-		return inReach(files, path)
+		return inReach(path)
 	})
 }
 
@@ -40,12 +41,12 @@ func (c Connector) insulated(files *sandbox.Policy) Connector {
 	if c.URL != "" || c.changeable(files) {
 		return c
 	}
-	environ, inherited := c.Environ, sandbox.Inherit(c.Environ)
+	environ, inherited, inReach := c.Environ, sandbox.Inherit(c.Environ), reachOf(files)
 	c.Environ = nil
 	for _, entry := range environ {
 		if name, value, _ := strings.Cut(entry, "="); slices.Contains(inherited, entry) {
 			kept := slices.DeleteFunc(strings.Split(value, string(filepath.ListSeparator)), func(path string) bool {
-				return filepath.IsAbs(path) && inReach(files, path)
+				return filepath.IsAbs(path) && inReach(path)
 			})
 			if len(kept) == 0 {
 				continue
@@ -57,12 +58,17 @@ func (c Connector) insulated(files *sandbox.Policy) Connector {
 	return c
 }
 
-// inReach counts links, since an agent can change one that lies in its reach, and what one from outside leads to.
-func inReach(files *sandbox.Policy, path string) bool {
-	for ; path != filepath.Dir(path); path = filepath.Dir(path) {
-		if target, err := filepath.EvalSymlinks(path); err == nil && files.Writable(target) {
-			return true
+// reachOf counts links, since an agent can change one that lies in its reach, and what one from outside leads to.
+// The function that it returns looks at each folder once.
+func reachOf(files *sandbox.Policy) (inReach func(path string) bool) {
+	known := map[string]bool{}
+	return func(path string) bool {
+		reached, seen := known[path]
+		if !seen && path != filepath.Dir(path) {
+			target, err := filepath.EvalSymlinks(path)
+			reached = err == nil && files.Writable(target) || inReach(filepath.Dir(path))
+			known[path] = reached
 		}
+		return reached
 	}
-	return false
 }
