@@ -7,8 +7,6 @@ import (
 	"os"
 	"path"
 	"syscall"
-
-	"orkas/events"
 )
 
 // These reach a slashed name inside a folder, and follow no link out of it.
@@ -47,6 +45,10 @@ func readFile(folder, name string) ([]byte, fs.FileInfo, error) {
 	return content, info, err
 }
 
+// incoming is a file's name until it is whole. A folder has just the one, so what a crash
+// leaves of it goes when the record that was cut short is taken in again.
+const incoming = ".orkas-incoming"
+
 // writeFile is durable, and whole or not at all.
 func writeFile(folder, name string, content []byte, executable bool) error {
 	if err := os.MkdirAll(folder, 0o700); err != nil {
@@ -62,10 +64,11 @@ func writeFile(folder, name string, content []byte, executable bool) error {
 	} else if err := root.MkdirAll(path.Dir(name), 0o700); err != nil {
 		return err
 	}
-	temporary, mode := path.Join(path.Dir(name), ".new"+events.NewID()), fs.FileMode(0o600)
+	temporary, mode := path.Join(path.Dir(name), incoming), fs.FileMode(0o600)
 	if executable {
 		mode = 0o700
 	}
+	_ = root.Remove(temporary) // creating it reports why not
 	file, err := root.OpenFile(temporary, os.O_CREATE|os.O_EXCL|os.O_WRONLY, mode)
 	if err != nil {
 		return err

@@ -234,6 +234,17 @@ func TestFiles(t *testing.T) {
 	}
 }
 
+func TestAWriteThatACrashCutShortLeavesNothing(t *testing.T) {
+	t.Parallel()
+	all := group(t, startHub(t), "a", "b")
+	all[0].write("skills/s/file", "whole")
+	all[1].write("skills/s/"+incoming, "who")
+	syncAll(all...)
+	if left, err := os.ReadDir(all[1].path("skills/s")); len(left) != 1 || left[0].Name() != "file" {
+		t.Errorf("the folder has %v: %v", left, err)
+	}
+}
+
 func TestARunOfEditsLeavesOneCopy(t *testing.T) {
 	t.Parallel()
 	all := group(t, startHub(t), "a", "b")
